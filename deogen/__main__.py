@@ -1,0 +1,3 @@
+from deogen.cli import main
+
+main()

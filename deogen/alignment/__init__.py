@@ -1,0 +1,1 @@
+"""Homolog search and query-anchored alignments."""

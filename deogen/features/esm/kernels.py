@@ -1,0 +1,68 @@
+"""CPU kernels for the two steps of ESM-2 where PyTorch spends longer than on the products."""
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+INT8_LIMIT = 127
+ZERO_POINT = 128
+
+
+def _bit_cast(source: numba.types.Type, target: numba.types.Type, llvm_type: ir.Type):  # type: ignore[no-untyped-def]
+    @intrinsic
+    def cast(_context, _value):  # type: ignore[no-untyped-def]
+        return target(source), lambda _c, builder, _s, args: builder.bitcast(args[0], llvm_type)
+
+    return cast
+
+
+_float_from_bits = _bit_cast(numba.int32, numba.float32, ir.FloatType())
+_bits_from_float = _bit_cast(numba.float32, numba.int32, ir.IntType(32))
+
+
+@numba.njit(inline="always")
+def _widen(bfloat: np.int16) -> np.float32:
+    return _float_from_bits(np.int32(np.int32(bfloat) << 16))
+
+
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def quantise_rows(
+    bfloats: NDArray[np.int16], codes: NDArray[np.uint8], steps: NDArray[np.float32]
+) -> None:
+    """Round each row to bytes with a step of its own, so that one loud token costs the rest nothing."""
+    for row in range(bfloats.shape[0]):
+        values, out = bfloats[row], codes[row]
+        peak = np.int16(128)
+        for column in range(len(values)):
+            peak = max(peak, np.int16(values[column] & 0x7FFF))
+        steps[row] = _widen(peak) / np.float32(INT8_LIMIT)
+        inverse = np.float32(1) / steps[row]
+        for column in range(len(values)):
+            out[column] = np.int32(_widen(values[column]) * inverse + np.float32(ZERO_POINT + 0.5))
+
+
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def exponentiate_rows(bfloats: NDArray[np.int16], totals: NDArray[np.float32]) -> None:
+    """Replace each row of base-2 logits by its softmax weights, and store their sum.
+
+    A quadratic for the fraction of the exponent is as exact as bfloat16 can hold.
+    """
+    for row in range(bfloats.shape[0]):
+        values = bfloats[row]
+        # Flipping the magnitude of negative floats makes their bits sort as integers.
+        top = np.int16(-32768)
+        for column in range(len(values)):
+            top = max(top, np.int16(values[column] ^ ((values[column] >> 15) & 0x7FFF)))
+        peak = _widen(np.int16(top ^ ((top >> 15) & 0x7FFF)))
+        total = np.float32(0)
+        for column in range(len(values)):
+            exponent = max(_widen(values[column]) - peak, np.float32(-60))
+            whole = np.floor(exponent)
+            part = exponent - whole
+            power = np.float32(1.0017) + part * (np.float32(0.6576) + part * np.float32(0.3372))
+            bits = np.int32(_bits_from_float(power) + np.int32(np.int32(whole) << 23))
+            total += _float_from_bits(bits)
+            values[column] = np.int32(bits + 0x8000) >> 16
+        totals[row] = total

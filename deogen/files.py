@@ -1,0 +1,27 @@
+"""Opening text and writing files whole."""
+
+import gzip
+import lzma
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+_OPENERS: dict[str, Callable[..., TextIO]] = {".gz": gzip.open, ".bgz": gzip.open, ".xz": lzma.open}
+
+
+def open_text(path: Path) -> TextIO:
+    """Open a UTF-8 file for reading, decompressing it as its suffix says."""
+    return _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig")
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` only on success."""
+    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

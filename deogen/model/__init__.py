@@ -1,0 +1,1 @@
+"""Folds, training, the forest, calibration and storage."""

@@ -1,0 +1,1 @@
+"""From variants to scores, explanations and result tables."""

@@ -1,0 +1,1 @@
+"""Outside data: the registry, the downloader and one parser per table."""

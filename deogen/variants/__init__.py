@@ -1,0 +1,1 @@
+"""Proteins, substitutions, their notations and the files that hold them."""
