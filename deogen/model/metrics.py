@@ -1,0 +1,154 @@
+"""Measures of accuracy, shared by training and the benchmark.
+
+A measure that the data leaves undefined is None. Arrays that differ in length or hold NaN are the
+caller's mistake and raise ValueError: only the caller knows which rows to leave out.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MINIMUM_OF_EACH_CLASS = 5
+
+
+class ConfusionMetrics(NamedTuple):
+    sensitivity: float | None
+    specificity: float | None
+    balanced_accuracy: float | None
+    precision: float | None
+    mcc: float | None
+
+    @classmethod
+    def of_counts(
+        cls, true_positive: int, false_negative: int, false_positive: int, true_negative: int
+    ) -> "ConfusionMetrics":
+        sensitivity = _ratio(true_positive, true_positive + false_negative)
+        specificity = _ratio(true_negative, true_negative + false_positive)
+        mcc = float(_mcc(true_positive, false_negative, false_positive, true_negative))
+        return cls(
+            sensitivity,
+            specificity,
+            None if sensitivity is None or specificity is None else (sensitivity + specificity) / 2,
+            _ratio(true_positive, true_positive + false_positive),
+            None if math.isnan(mcc) else mcc,
+        )
+
+
+def confusion_metrics(deleterious: ArrayLike, pathogenic: ArrayLike) -> ConfusionMetrics:
+    """How well the calls in `deleterious` match the labels in `pathogenic`."""
+    calls, labels = labelled_scores(deleterious, pathogenic)
+    cells = 2 * ~labels + ~_booleans(calls)
+    return ConfusionMetrics.of_counts(*np.bincount(cells, minlength=4).tolist())
+
+
+def auc(scores: ArrayLike, pathogenic: ArrayLike) -> float | None:
+    """The chance that a pathogenic variant outscores a benign one; a tie counts half."""
+    _, pathogenic_counts, benign_counts = _tally(scores, pathogenic)
+    return auc_of_counts(pathogenic_counts, benign_counts)
+
+
+def auc_of_counts(pathogenic_counts: NDArray, benign_counts: NDArray) -> float | None:
+    """The AUC, from the number of variants of each class at each score, lowest score first."""
+    benign_beaten = np.cumsum(benign_counts) - benign_counts / 2
+    pairs = pathogenic_counts.sum() * benign_counts.sum()
+    return _ratio((pathogenic_counts * benign_beaten).sum(), pairs)
+
+
+def gene_aucs(
+    scores: ArrayLike, pathogenic: ArrayLike, genes: ArrayLike
+) -> tuple[NDArray, NDArray[np.float64]]:
+    """The genes with at least five variants of each class, sorted, and the AUC within each."""
+    scores, labels = labelled_scores(scores, pathogenic)
+    names, gene = np.unique(genes, return_inverse=True)
+    _require_same_rows(scores, gene)
+    sizes = np.bincount(gene)
+    positives = np.bincount(gene[labels], minlength=len(names))
+    negatives = sizes - positives
+    kept = np.minimum(positives, negatives) >= MINIMUM_OF_EACH_CLASS
+
+    # One ranking by gene and then by score, less the rows of earlier genes, ranks every gene.
+    score_order = np.unique(scores, return_inverse=True)[1]
+    within_gene = ranks(gene * len(scores) + score_order) - (np.cumsum(sizes) - sizes)[gene]
+    rank_sums = np.bincount(gene[labels], within_gene[labels], len(names))
+    wins = rank_sums - positives * (positives + 1) / 2
+    return names[kept], wins[kept] / (positives * negatives)[kept]
+
+
+def within_gene_auc(scores: ArrayLike, pathogenic: ArrayLike, genes: ArrayLike) -> float | None:
+    """The mean of `gene_aucs`. Unlike the pooled AUC, it gives no credit for knowing the gene."""
+    _, aucs = gene_aucs(scores, pathogenic, genes)
+    return _ratio(aucs.sum(), len(aucs))
+
+
+def best_threshold(scores: ArrayLike, pathogenic: ArrayLike) -> float:
+    """The threshold at which `score > threshold` has the highest MCC, midway between two scores."""
+    values, pathogenic_counts, benign_counts = _tally(scores, pathogenic)
+    if len(values) < 2 or not pathogenic_counts.any() or not benign_counts.any():
+        raise ValueError("A threshold needs both classes and at least two different scores.")
+    missed, cleared = np.cumsum(pathogenic_counts), np.cumsum(benign_counts)
+    best = np.nanargmax(_mcc(missed[-1] - missed, missed, cleared[-1] - cleared, cleared))
+    below, above = values[best : best + 2].tolist()
+    midway = (below + above) / 2
+    return midway if midway < above else below  # Neighbouring floats have nothing between them.
+
+
+def spearman(first: ArrayLike, second: ArrayLike) -> float | None:
+    """Spearman's rank correlation; None if either side is constant."""
+    x, y = ranks(first), ranks(second)
+    _require_same_rows(x, y)
+    x, y = x - (len(x) + 1) / 2, y - (len(y) + 1) / 2
+    return _ratio((x * y).sum(), math.sqrt((x * x).sum() * (y * y).sum()))
+
+
+def ranks(values: ArrayLike) -> NDArray[np.float64]:
+    """Ranks from one; equal values share their mean rank."""
+    _, order, counts = np.unique(_numbers(values), return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[order]
+
+
+def labelled_scores(
+    scores: ArrayLike, pathogenic: ArrayLike
+) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """Both as arrays, checked to hold one number and one label for each row."""
+    scores, labels = _numbers(scores), _booleans(pathogenic)
+    _require_same_rows(scores, labels)
+    return scores, labels
+
+
+def _tally(scores: ArrayLike, pathogenic: ArrayLike) -> tuple[NDArray, NDArray, NDArray]:
+    """The distinct scores, ascending, with the pathogenic and the benign count at each."""
+    scores, labels = labelled_scores(scores, pathogenic)
+    values, order, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    pathogenic_counts = np.bincount(order[labels], minlength=len(values))
+    return values, pathogenic_counts, counts - pathogenic_counts
+
+
+def _mcc(*cells: ArrayLike) -> NDArray[np.float64]:
+    tp, fn, fp, tn = np.array(cells, dtype=np.float64)
+    with np.errstate(invalid="ignore"):
+        return (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+
+
+def _ratio(numerator: float, denominator: float) -> float | None:
+    return float(numerator / denominator) if denominator else None
+
+
+def _numbers(values: ArrayLike) -> NDArray[np.float64]:
+    numbers = np.asarray(values, dtype=np.float64)
+    if np.isnan(numbers).any():
+        raise ValueError("Rows without a value must be left out first.")
+    return numbers
+
+
+def _booleans(values: ArrayLike) -> NDArray[np.bool_]:
+    booleans = np.asarray(values, dtype=bool)
+    if (booleans != np.asarray(values)).any():
+        raise ValueError("Labels and calls must be true or false.")
+    return booleans
+
+
+def _require_same_rows(first: NDArray, second: NDArray) -> None:
+    if first.ndim != 1 or first.shape != second.shape:
+        raise ValueError(f"Expected one value a row, not shapes {first.shape} and {second.shape}.")
