@@ -1,12 +1,16 @@
 """An alignment whose columns are the residues of one query."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deogen.files import written_whole
+from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import UNKNOWN
 
 
@@ -49,3 +53,36 @@ class Alignment:
         """The share of each row's known residues that equal the query's."""
         same = np.count_nonzero((self.rows == self.query) & (self.query < UNKNOWN), axis=1)
         return same / np.maximum(self._aligned, 1)
+
+    @classmethod
+    def merged(cls, query: NDArray[np.uint8], parts: Sequence[Self]) -> Self:
+        """The distinct rows of several alignments, by falling BLOSUM62 score against the query."""
+        whole = cls(
+            query,
+            np.concatenate([np.empty((0, len(query)), np.uint8), *(part.rows for part in parts)]),
+            tuple(sequence for part in parts for sequence in part.sequences),
+            np.concatenate([np.empty(0), *(part.evalues for part in parts)]),
+        )
+        pair_scores = np.pad(BLOSUM62[:, :UNKNOWN], ((0, 0), (0, 2)))[query].ravel()
+        scores = pair_scores[whole.rows + np.arange(0, len(pair_scores), UNKNOWN + 2)].sum(1)
+        first_of = {query.tobytes(): -1}
+        for index in np.argsort(-scores, kind="stable").tolist():
+            first_of.setdefault(whole.rows[index].tobytes(), index)
+        return whole[np.array(list(first_of.values())[1:], np.intp)]
+
+    def save(self, path: Path) -> None:
+        with written_whole(path) as scratch:
+            np.savez(
+                scratch,
+                query=self.query,
+                rows=self.rows,
+                letters=np.concatenate([self.query[:0], *self.sequences]),
+                ends=np.cumsum([len(sequence) for sequence in self.sequences], dtype=np.int64),
+                evalues=self.evalues,
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as stored:
+            sequences = tuple(np.split(stored["letters"], stored["ends"])[:-1])
+            return cls(stored["query"], stored["rows"], sequences, stored["evalues"])

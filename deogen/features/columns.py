@@ -1,0 +1,128 @@
+"""Tracks computed from the columns of an alignment: (length,) or (length, 20) arrays."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from deogen.alignment.alignment import Alignment
+from deogen.alignment.tree import Tree, tree_of
+from deogen.variants.chemistry import BLOSUM62
+from deogen.variants.residues import GAP, UNKNOWN
+
+Tracks = dict[str, np.ndarray]
+
+PAPER_EVALUE = 1e-4
+CLOSE_IDENTITY = 0.6
+PSEUDOCOUNTS = {"profile": 3.0, "close_profile": 1.0}
+
+# BLOSUM62's own background, and from it P(column residue | row residue).
+_BACKGROUND = (
+    np.array([74, 25, 54, 54, 47, 74, 26, 68, 58, 99, 25, 45, 39, 34, 52, 57, 51, 73, 13, 32])
+    / 1000
+)
+_SUBSTITUTES = _BACKGROUND * 2 ** (BLOSUM62[:UNKNOWN, :UNKNOWN] / 2)
+_SUBSTITUTES /= _SUBSTITUTES.sum(1, keepdims=True)
+
+
+@numba.njit(cache=True)
+def _tally(rows: NDArray[np.uint8], weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    counts = np.zeros((rows.shape[1], GAP + 1))
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            counts[column, rows[row, column]] += weights[row]
+    return counts
+
+
+def _paper_counts(alignment: Alignment, floor: float) -> NDArray[np.float64]:
+    kept = (np.minimum(alignment.coverage, alignment.identity) >= floor) & (
+        alignment.evalues <= PAPER_EVALUE
+    )
+    rows = np.vstack([alignment.query, alignment.rows[kept]])
+    return _tally(rows, np.ones(len(rows)))[:, :UNKNOWN]
+
+
+def conservation_index(alignment: Alignment) -> NDArray[np.float64]:
+    """The distance of each column's frequencies from the whole alignment's (Pei and Grishin 2001)."""
+    counts = _paper_counts(alignment, 0.1)
+    frequencies = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+    return np.linalg.norm(frequencies - counts.sum(0) / max(counts.sum(), 1), axis=1)
+
+
+def log_odds_ratio(alignment: Alignment) -> NDArray[np.float64]:
+    """The logit of the wild type's frequency less the mutant's, with a pseudocount of 1."""
+    counts = _paper_counts(alignment, 0.3) + 1
+    return -against_wild_type(
+        np.log(counts / (counts.sum(1, keepdims=True) - counts)), alignment.query
+    )
+
+
+def against_wild_type(values: np.ndarray, query: NDArray[np.uint8]) -> np.ndarray:
+    """Each (length, 20) value less the wild type's; zero where that is not a standard residue."""
+    known = (query < UNKNOWN)[:, None]
+    return (values - np.take_along_axis(values, query[:, None] * known, 1)) * known
+
+
+def entropy(log_probabilities: np.ndarray) -> np.ndarray:
+    return -(np.exp(log_probabilities) * log_probabilities).sum(1)
+
+
+def _log_profile(counts: NDArray[np.float64], pseudocounts: float) -> NDArray[np.float64]:
+    counts = counts + 1e-9
+    total = counts.sum(1, keepdims=True)
+    return np.log(
+        (counts + pseudocounts * (counts / total) @ _SUBSTITUTES) / (total + pseudocounts)
+    )
+
+
+@numba.njit(cache=True)
+def _nearest_carriers(rows: NDArray[np.uint8], identity: NDArray[np.float64]) -> np.ndarray:
+    nearest = np.zeros((rows.shape[1], GAP + 1))
+    for row in range(len(rows) - 1, 0, -1):
+        for column in range(rows.shape[1]):
+            nearest[column, rows[row, column]] = identity[row]
+    return nearest[:, :UNKNOWN]
+
+
+@numba.njit(cache=True)
+def _changes(
+    rows: np.ndarray, parent: np.ndarray, branch: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Changes along the tree's branches in each column, and how many an average column has."""
+    observed, expected = np.zeros(rows.shape[1]), np.zeros(rows.shape[1])
+    for child in range(1, len(rows)):
+        below, above = rows[child], rows[parent[child]]
+        for column in range(len(below)):
+            known = (below[column] < UNKNOWN) & (above[column] < UNKNOWN)
+            observed[column] += known & (below[column] != above[column])
+            expected[column] += known * branch[child]
+    return observed, expected
+
+
+def _at_depth(tree: Tree, count: int, prefix: str, query: NDArray[np.uint8]) -> Tracks:
+    rows = tree.rows[:count]
+    counts = _tally(rows, tree.weight[:count])[:, :UNKNOWN]
+    profile = _log_profile(counts, PSEUDOCOUNTS[f"{prefix}profile"])
+    observed, expected = _changes(rows, tree.parent, tree.branch)
+    return {
+        f"{prefix}profile": against_wild_type(profile, query),
+        f"{prefix}entropy": entropy(_log_profile(counts, 0.01)),
+        f"{prefix}diversity": np.log1p(counts.sum(1)),
+        f"{prefix}rate": np.log((observed + 0.5) / (expected + 0.5)),
+        f"{prefix}changes": np.log1p(observed),
+    }
+
+
+def profile_tracks(alignment: Alignment) -> Tracks:
+    """Weighted profiles and tree-aware rates, of all homologs and of the close ones."""
+    tree, query = tree_of(alignment), alignment.query
+    carrier = _nearest_carriers(tree.rows, tree.identity)
+    carrier[query[:, None] == np.arange(UNKNOWN)] = 0
+    close = np.count_nonzero(tree.identity >= CLOSE_IDENTITY)
+    gaps = _tally(tree.rows[:close], tree.weight[:close])
+    return {
+        **_at_depth(tree, len(tree.rows), "", query),
+        **_at_depth(tree, close, "close_", query),
+        "carrier": carrier,
+        "nearest_change": carrier.max(1),
+        "gaps": gaps[:, GAP] / gaps.sum(1),
+    }

@@ -1,0 +1,54 @@
+"""Running many tasks on local cores or on a Dask cluster, through joblib."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from deogen.errors import UsageError, needs_extra
+
+if TYPE_CHECKING:
+    import joblib
+
+
+def core_count(jobs: int | None) -> int:
+    """`jobs`, or every core that this process may use."""
+    if jobs:
+        return jobs
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def workers(jobs: int | None, scheduler: str | None = None) -> Iterator["joblib.Parallel"]:
+    """Processes that yield results as they finish: `jobs` local ones, or the scheduler's."""
+    import joblib
+
+    with ExitStack() as stack:
+        if scheduler:
+            with needs_extra("cluster", "--scheduler"):
+                from distributed import Client
+            try:
+                stack.enter_context(Client(scheduler, timeout=10))
+            except (OSError, ValueError) as error:
+                raise UsageError(f"No Dask scheduler answers at {scheduler}.") from error
+            stack.enter_context(joblib.parallel_config(backend="dask"))
+        n_jobs = -1 if scheduler else core_count(jobs)
+        yield joblib.Parallel(n_jobs=n_jobs, return_as="generator_unordered")
+
+
+def run_all(
+    function: Callable[..., Any],
+    tasks: Sequence[tuple],
+    description: str,
+    jobs: int | None,
+    scheduler: str | None = None,
+) -> list[Any]:
+    """Call `function(*task)` for every task, with a progress bar; results come in any order."""
+    if not tasks:
+        return []
+    from joblib import delayed
+    from tqdm import tqdm
+
+    with workers(jobs, scheduler) as parallel:
+        results = parallel(delayed(function)(*task) for task in tasks)
+        return list(tqdm(results, description, len(tasks), mininterval=1))
