@@ -1,0 +1,1 @@
+"""What is known of a gene or a region: gene scores, domains, pathways and interfaces."""
