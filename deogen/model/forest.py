@@ -1,0 +1,194 @@
+"""A fitted random forest as plain arrays, with scikit-learn's scores and treeinterpreter's reasons.
+
+Nodes are stored level by level: every tree's root, then the two children of each split in turn.
+In that order one bit a node gives the shape of all the trees, and the class counts of the leaves
+give the value of every node.
+"""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from deogen.errors import DeogenError
+from deogen.model.forest_walk import Trees
+
+if TYPE_CHECKING:
+    from sklearn.ensemble import RandomForestClassifier
+
+
+class DamagedForestError(DeogenError, ValueError):
+    """Stored arrays that do not describe a forest."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"The model's forest is damaged ({problem}): install or train it again.")
+        self.problem = problem
+
+
+class Forest:
+    """Scores rows of float32 features, in which NaN is a missing value.
+
+    Parameters
+    ----------
+    sizes
+        The number of trees and of features.
+    split_bits
+        One bit a node, packed: whether it is a split.
+    columns, thresholds
+        One entry a split; see `Trees`.
+    leaf_counts
+        (2, leaves): the benign and the pathogenic training rows in each leaf.
+    """
+
+    def __init__(
+        self,
+        sizes: NDArray,
+        split_bits: NDArray,
+        columns: NDArray,
+        thresholds: NDArray,
+        leaf_counts: NDArray,
+    ) -> None:
+        self._arrays = {
+            "sizes": sizes,
+            "split_bits": split_bits,
+            "columns": columns,
+            "thresholds": thresholds,
+            "leaf_counts": leaf_counts,
+        }
+        _check(**self._arrays)
+        self.n_trees, self.n_features = sizes.tolist()
+        self.n_nodes = self.n_trees + 2 * len(columns)
+
+        is_split = np.unpackbits(split_bits, count=self.n_nodes).view(bool)
+        levels = _splits_by_level(is_split, self.n_trees)
+        numbers = np.empty(self.n_nodes, np.uint32)
+        numbers[np.flatnonzero(is_split)] = np.arange(len(columns), dtype=np.uint32)
+        numbers[np.flatnonzero(~is_split)] = np.arange(len(columns), self.n_nodes, dtype=np.uint32)
+        roots, children = numbers[: self.n_trees], numbers[self.n_trees :]
+        values = _pathogenic_shares(leaf_counts, children, levels)
+        self._trees = Trees(roots, columns.astype(np.uint16), thresholds.copy(), children, values)
+        self.baseline = float(values[roots].mean())
+
+    @classmethod
+    def of(cls, estimator: "RandomForestClassifier") -> "Forest":
+        """Convert a forest that was fitted to two classes, the second being pathogenic."""
+        if estimator.n_outputs_ != 1 or estimator.n_classes_ != 2:
+            raise ValueError("The forest must be fitted to exactly two classes.")
+        trees = [tree.tree_ for tree in estimator.estimators_]
+
+        def joined(name: str) -> NDArray:
+            return np.concatenate([getattr(tree, name) for tree in trees])
+
+        tree_sizes = [tree.node_count for tree in trees]
+        roots = np.cumsum([0, *tree_sizes[:-1]])
+        children = np.column_stack([joined("children_left"), joined("children_right")])
+        is_split = children[:, 0] >= 0
+        children += np.repeat(roots, tree_sizes)[:, None]
+        levels = [roots]
+        while len(level := levels[-1]):
+            levels.append(children[level[is_split[level]]].ravel())
+        order = np.concatenate(levels)
+        splits, leaves = order[is_split[order]], order[~is_split[order]]
+
+        shares = joined("value")[:, 0]
+        counts = np.rint(shares[leaves].T * joined("weighted_n_node_samples")[leaves])
+        forest = cls(
+            _narrowed(np.array([len(trees), estimator.n_features_in_])),
+            np.packbits(is_split[order]),
+            _narrowed((2 * joined("feature") + joined("missing_go_to_left"))[splits]),
+            _rounded_down(joined("threshold")[splits]),
+            _narrowed(counts),
+        )
+        if np.abs(forest._trees.values - shares[np.r_[splits, leaves], 1]).max() > 1e-12:
+            raise ValueError("The forest must be fitted without fractional weights or constraints.")
+        return forest
+
+    def arrays(self) -> dict[str, NDArray]:
+        """What to store; `Forest(**arrays)` is the same forest again."""
+        return dict(self._arrays)
+
+    def predict(self, inputs: ArrayLike, jobs: int = 1) -> NDArray[np.float64]:
+        """The score of each row of (rows, features) `inputs`."""
+        sums, _ = self._trees.walk(self._checked(inputs), None, jobs)
+        return sums / self.n_trees
+
+    def explain(
+        self, inputs: ArrayLike, group_of_feature: ArrayLike, jobs: int = 1
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The scores, and (rows, groups) contributions that add up to each score less `baseline`.
+
+        `group_of_feature` numbers the groups from zero.
+        """
+        groups = np.asarray(group_of_feature).astype(np.uint16)
+        if groups.shape != (self.n_features,) or (groups != group_of_feature).any():
+            raise ValueError(f"Expected a group number for each of {self.n_features} features.")
+        sums, changes = self._trees.walk(self._checked(inputs), groups, jobs)
+        changes /= self.n_trees
+        return sums / self.n_trees, changes
+
+    def _checked(self, inputs: ArrayLike) -> NDArray[np.float32]:
+        rows = np.asarray(inputs, dtype=np.float32)
+        if rows.shape[1:] != (self.n_features,):
+            raise ValueError(f"Expected rows of {self.n_features} features, not {rows.shape}.")
+        if np.isinf(rows).any():
+            raise ValueError("A feature is infinite.")
+        return rows
+
+
+def _check(
+    sizes: NDArray, split_bits: NDArray, columns: NDArray, thresholds: NDArray, leaf_counts: NDArray
+) -> None:
+    counts_are_whole = all(array.dtype.kind == "u" for array in (sizes, columns, leaf_counts))
+    if not counts_are_whole or split_bits.dtype != np.uint8 or thresholds.dtype != np.float32:
+        raise DamagedForestError("an array has the wrong type")
+    if sizes.shape != (2,) or not sizes.all() or sizes[1] > 2**15:
+        raise DamagedForestError("its number of trees or features is impossible")
+    (n_trees, n_features), n_splits = sizes.tolist(), columns.size
+    if (
+        not columns.shape == thresholds.shape == (n_splits,)
+        or leaf_counts.shape != (2, n_trees + n_splits)
+        or split_bits.shape != ((n_trees + 2 * n_splits + 7) // 8,)
+    ):
+        raise DamagedForestError("its arrays differ in length")
+    if int(columns.max(initial=0)) >= 2 * n_features or not np.isfinite(thresholds).all():
+        raise DamagedForestError("a split is impossible")
+    if not leaf_counts.any(axis=0).all():
+        raise DamagedForestError("a leaf is empty")
+
+
+def _splits_by_level(is_split: NDArray[np.bool_], n_trees: int) -> list[slice]:
+    """The numbers of each level's splits, from the roots down."""
+    levels = []
+    start, stop, splits_above = 0, n_trees, 0
+    while n_splits := int(np.count_nonzero(is_split[start:stop])):
+        levels.append(slice(splits_above, splits_above + n_splits))
+        start, stop, splits_above = stop, stop + 2 * n_splits, splits_above + n_splits
+    if stop != len(is_split):
+        raise DamagedForestError("its nodes do not form trees")
+    return levels
+
+
+def _pathogenic_shares(
+    leaf_counts: NDArray, children: NDArray[np.uint32], levels: list[slice]
+) -> NDArray[np.float64]:
+    n_splits = len(children) // 2
+    benign, pathogenic = counts = np.empty((2, n_splits + leaf_counts.shape[1]), np.uint32)
+    counts[:, n_splits:] = leaf_counts
+    for level in reversed(levels):
+        below = counts.take(children[2 * level.start : 2 * level.stop], axis=1)
+        np.add(below[:, ::2], below[:, 1::2], out=counts[:, level])
+    return pathogenic / np.add(benign, pathogenic, out=benign)
+
+
+def _rounded_down(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:
+    """The largest float32 not above each threshold, which parts float32 inputs in the same way.
+
+    A split of the missing from all other values has an infinite threshold; it becomes finite.
+    """
+    nearest = thresholds.astype(np.float32)
+    too_high = (nearest > thresholds) | np.isinf(nearest)
+    return np.where(too_high, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
+def _narrowed(counts: NDArray) -> NDArray:
+    return np.ascontiguousarray(counts, np.min_scalar_type(int(counts.max(initial=0))))
