@@ -1,0 +1,62 @@
+"""PROVEAN's supporting set: the best clusters of a query's homologs (Choi et al. 2012)."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from deogen.alignment.alignment import Alignment
+from deogen.variants.residues import UNKNOWN
+
+MAX_EVALUE = 0.1
+MIN_LENGTH = 0.3
+CLUSTER_IDENTITY = 0.75
+MAX_CLUSTERS = 30
+_STRETCH = 128
+
+
+def supporting_clusters(alignment: Alignment) -> list[Alignment]:
+    """Clusters in the order of their best hit. The query is the first row of the first."""
+    query = alignment.query
+    known = np.array([np.count_nonzero(codes < UNKNOWN) for codes in alignment.sequences])
+    kept = alignment[(alignment.evalues <= MAX_EVALUE) & (known > MIN_LENGTH * len(query))]
+    hits = Alignment(
+        query, np.vstack([query, kept.rows]), (query, *kept.sequences), np.append(0, kept.evalues)
+    )
+    leaders = _cluster(hits.rows, np.count_nonzero(hits.rows < UNKNOWN, axis=1))
+    return [hits[leaders == leader] for leader in list(dict.fromkeys(leaders))[:MAX_CLUSTERS]]
+
+
+@numba.njit(cache=True, nogil=True)
+def _cluster(rows: NDArray[np.uint8], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """CD-HIT's rule: longest first, each row joins the first leader that it resembles, or leads."""
+    leader_of = np.arange(len(rows))
+    leaders = np.empty(len(rows), np.int64)
+    count = 0
+    for row in np.argsort(-sizes, kind="mergesort"):
+        for leader in leaders[:count]:
+            if _resembles(rows, row, sizes[row], leader):
+                leader_of[row] = leader
+                break
+        else:
+            leaders[count] = row
+            count += 1
+    return leader_of
+
+
+@numba.njit(cache=True)
+def _resembles(rows: NDArray[np.uint8], row: int, size: int, leader: int) -> bool:
+    """Identity counts the row's known residues, less those that face an unknown one."""
+    compared = different = 0
+    for start in range(0, rows.shape[1], _STRETCH):
+        # Byte counters and unsigned indexes let the compiler take a vector of cells at a time.
+        compared_here = different_here = np.uint8(0)
+        for column in range(np.uint64(start), np.uint64(min(start + _STRETCH, rows.shape[1]))):
+            ours, theirs = rows[row, column], rows[leader, column]
+            counts = (ours < UNKNOWN) & (theirs != UNKNOWN)
+            compared_here = np.uint8(compared_here + counts)
+            different_here = np.uint8(different_here + (counts & (ours != theirs)))
+        compared += int(compared_here)
+        different += int(different_here)
+        if different > (1 - CLUSTER_IDENTITY) * size:
+            return False
+    return compared > 0 and different <= (1 - CLUSTER_IDENTITY) * compared
