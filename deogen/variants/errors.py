@@ -1,0 +1,105 @@
+"""Why a variant gets no score: one error for each status of a result."""
+
+from collections.abc import Sequence
+
+from deogen.errors import DeogenError
+from deogen.variants.proteome import Protein
+from deogen.variants.residues import THREE_LETTER
+from deogen.variants.substitution import Substitution
+
+OK = "ok"
+HOW_TO_ANNOTATE = (
+    "annotate it first, as in `vep --cache --vcf --hgvs --symbol -i in.vcf -o out.vcf`, "
+    "`snpEff GRCh38.mane.1.2.refseq in.vcf` or `bcftools csq -l -f genome.fa -g genes.gff3 in.vcf`"
+)
+_LONGEST_QUOTE = 60
+
+
+def quoted(text: str) -> str:
+    """A user's text, short enough to stand in a sentence."""
+    return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
+
+
+def titled(protein: Protein) -> str:
+    return f"{protein.accession} ({protein.gene})" if protein.gene else protein.accession
+
+
+class VariantError(DeogenError):
+    """A variant that cannot be scored. In a file it becomes a row's `status` and `reason`."""
+
+    exit_status = 1
+    status: str
+    harmless = False  # true only if the variant is known to leave the protein as it is
+
+    @property
+    def reason(self) -> str:
+        return str(self)
+
+
+class UnreadableError(VariantError):
+    status = "unreadable"
+
+
+class UnsupportedError(VariantError):
+    status = "unsupported"
+
+
+class UnknownProteinError(VariantError):
+    status = "unknown_protein"
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(reason)
+        self.name = name
+
+
+class AmbiguousProteinError(VariantError):
+    status = "ambiguous_protein"
+
+    def __init__(self, name: str, candidates: Sequence[Protein]) -> None:
+        choices = " or ".join(map(titled, candidates))
+        super().__init__(f"{quoted(name)} can mean {choices}; give the accession that you mean.")
+        self.name, self.candidates = name, [protein.accession for protein in candidates]
+
+
+class NotMissenseError(VariantError):
+    status = "not_missense"
+
+    def __init__(self, change: str, kind: str, *, harmless: bool = False) -> None:
+        subject = quoted(change) if change else "This"
+        advice = "" if harmless else ", so assess it by other means"
+        super().__init__(f"{subject} is {kind}; deogen scores only missense changes{advice}.")
+        self.change, self.kind, self.harmless = change, kind, harmless
+
+
+class OutOfRangeError(VariantError):
+    status = "out_of_range"
+
+    def __init__(self, protein: Protein, position: int) -> None:
+        super().__init__(
+            f"Position {position} lies outside {titled(protein)}, whose residues are numbered 1 to "
+            f"{len(protein)}; if it counts along another isoform, name that transcript."
+        )
+        self.accession, self.position, self.length = protein.accession, position, len(protein)
+
+
+class ReferenceMismatchError(VariantError):
+    status = "reference_mismatch"
+
+    def __init__(self, protein: Protein, change: Substitution, hint: str = "") -> None:
+        self.accession, self.position = protein.accession, change.position
+        self.given, self.found = change.wild_type, protein.sequence[change.position - 1]
+        names = {**THREE_LETTER, "U": "Sec"}
+        hint = hint or "name the transcript or use the canonical UniProt position"
+        super().__init__(
+            f"Residue {self.position} of {titled(protein)} is {self.found} "
+            f"({names.get(self.found, 'unknown')}), not {self.given} ({names[self.given]}); "
+            f"the change may use another isoform's numbering: {hint}."
+        )
+
+
+class OtherIsoformError(VariantError):
+    status = "other_isoform"
+
+    def __init__(self, transcript: str, reason: str) -> None:
+        super().__init__(reason)
+        self.transcript = transcript

@@ -1,0 +1,250 @@
+"""Compute the shipped tables of gene names and transcripts.
+
+    python -m deogen.variants.identifier_tables ../shared/data features/identifiers
+
+genes.tsv.xz        name, then its proteins: the main product first, or `?` if there is no telling
+transcripts.tsv.xz  ids, protein, `Scope`, and length and identical stretches (`=` if canonical)
+mane.tsv            the proteins whose MANE Select transcript is another isoform
+"""
+
+import csv
+import lzma
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from deogen.files import open_text, written_whole
+from deogen.variants.fasta import read_fasta
+from deogen.variants.proteome import human_proteome
+from deogen.variants.shipped import AMBIGUOUS, FORMAT_LINE, protein_at
+from deogen.variants.pairing import format_stretches, identical_stretches
+from deogen.variants.transcripts import CANONICAL, Scope
+
+Row = dict[str, str]
+# Where a transcript's gene is unknown, a lower identity could be that of a paralogue.
+_SAME_GENE_IDENTITY = 0.99
+
+
+class Product(NamedTuple):
+    """What a transcript encodes, as the last columns of transcripts.tsv.xz say it."""
+
+    accession: str
+    length: str = ""
+    stretches: str = ""
+
+
+def _rows(path: Path, delimiter: str = "\t") -> list[Row]:
+    with open_text(path) as text:
+        return list(csv.DictReader(text, delimiter=delimiter))
+
+
+def _stem(name: str) -> str:
+    return name.partition(".")[0]
+
+
+class Genes:
+    """The reviewed proteins of each gene, by its current names and by its other names."""
+
+    def __init__(self, hgnc: Iterable[Row]) -> None:
+        proteome = human_proteome()
+        by_uniprot_name = defaultdict(list)
+        for accession, gene in zip(proteome.accessions, proteome.genes, strict=True):
+            by_uniprot_name[gene.upper()].append(accession)
+        del by_uniprot_name[""]
+        self.current: dict[str, list[str]] = dict(by_uniprot_name)
+        self.others: dict[str, list[str]] = defaultdict(list)  # name -> current symbols
+        self.approved = set()
+        for row in hgnc:
+            if row["Status"] != "Approved":
+                continue
+            symbol = row["Approved symbol"].upper()
+            self.approved.add(symbol)
+            listed = row["UniProt ID(supplied by UniProt)"].split(", ")
+            listed = [accession for accession in listed if accession in proteome.index_of]
+            if accessions := list(dict.fromkeys(by_uniprot_name.get(symbol, []) + listed)):
+                for name in filter(None, (symbol, row["HGNC ID"], row["Ensembl gene ID"])):
+                    self.current[name] = accessions
+                others = f"{row['Previous symbols']}, {row['Alias symbols']}".upper().split(", ")
+                for name in filter(None, dict.fromkeys(others)):
+                    self.others[name].append(symbol)
+
+    def of(self, *names: str) -> list[str]:
+        return next((self.current[n.upper()] for n in names if n.upper() in self.current), [])
+
+    def rows(self, mane_select: set[str]) -> list[tuple[str, str]]:
+        def cell(accessions: list[str]) -> str:
+            main = [a for a in accessions if a in mane_select or len(accessions) == 1]
+            ordered = " ".join(dict.fromkeys(main + accessions))
+            return ordered if len(main) == 1 else AMBIGUOUS + ordered
+
+        cells = {name: cell(accessions) for name, accessions in self.current.items()}
+        for name, symbols in self.others.items():
+            if name not in cells and name not in self.approved:
+                meanings = dict.fromkeys(cells[symbol] for symbol in symbols)
+                several = " ".join(meaning.lstrip(AMBIGUOUS) for meaning in meanings)
+                cells[name] = next(iter(meanings)) if len(meanings) == 1 else AMBIGUOUS + several
+        return sorted(cells.items())
+
+
+def _aligned(sequence: str, accessions: Sequence[str]) -> Product:
+    """The gene's protein that shares most with the sequence, and where."""
+    sequence = sequence.replace("*", "U")
+    maps = {a: identical_stretches(sequence, protein_at(a).sequence) for a in accessions}
+    accession = max(maps, key=lambda a: sum(stretch.length for stretch in maps[a]))
+    if sequence == protein_at(accession).sequence:
+        return Product(accession, "", CANONICAL)
+    return Product(accession, str(len(sequence)), format_stretches(maps[accession]))
+
+
+def _sequenced(data: Path, gene_of: dict[str, list[str]]) -> dict[str, tuple[int, Product]]:
+    """The length and product of each Ensembl 86 transcript in the mammal alignments."""
+    matches = defaultdict(list)
+    for row in _rows(data / "homologs/mammals_uniprot.tsv"):
+        if row["uniprot"] and float(row["identity"]) >= _SAME_GENE_IDENTITY:
+            matches[row["family"]].append(row["uniprot"])
+    products = {}
+    for path in sorted(data.glob("homologs/mammals.*.afa.xz")):
+        for header, sequence in read_fasta(path):
+            transcript, species = header.split("|")
+            if species == "hg38":
+                alike = matches[transcript] if len(matches[transcript]) == 1 else []
+                if accessions := gene_of.get(transcript) or alike:
+                    products[transcript] = len(sequence), _aligned(sequence, accessions)
+    return products
+
+
+class Transcripts:
+    """Every edition of every transcript that the data tell of."""
+
+    def __init__(self, data: Path, genes: Genes) -> None:
+        self.mane = _rows(data / "packaged/MANE.GRCh38.v1.5.summary.txt.gz")
+        self.replaced = _rows(data / "genome/MANE.GRCh38.v1.5.changed_select_accessions.txt.gz")
+        self.exons = {_stem(r["refseq"]): r for r in _rows(data / "genome/cds_exons.GRCh38.tsv.gz")}
+        twins = _rows(data / "genome/cds_exons.GRCh37.tsv.gz")
+        self.twins = {_stem(row["refseq"]): row["ensembl75"] for row in twins}
+        old_refseq = _rows(data / "packaged/cdd_protein_domains.csv.gz", ",")
+        self.old_lengths = {row["protein.ID"]: row["aa.length"] for row in old_refseq}
+
+        self.gene_of: dict[str, list[str]] = {}
+        for row in _rows(data / "packaged/ensembl_pfam_regions.tsv.gz"):
+            self.gene_of[row["ensembl_transcript"]] = genes.of(row["ensembl_gene"], row["gene"])
+        for row in old_refseq:
+            self.gene_of[row["refseq.ID"]] = self.gene_of[row["protein.ID"]] = genes.of(row["HGNC"])
+        for name, row in self.exons.items():
+            self.gene_of[name] = genes.of(row["symbol"])
+        for row in self.mane:
+            for name in (row["RefSeq_nuc"], row["Ensembl_nuc"]):
+                self.gene_of[_stem(name)] = genes.of(row["HGNC_ID"], row["symbol"])
+        self.sequenced = _sequenced(data, self.gene_of)
+        self.products = {
+            _stem(row["RefSeq_nuc"]): self._product(
+                _stem(row["RefSeq_nuc"]), _stem(row["Ensembl_nuc"]), row["RefSeq_prot"]
+            )
+            for row in self.mane
+            if row["RefSeq_prot"] and self.gene_of[_stem(row["RefSeq_nuc"])]
+        }
+
+    def _product(self, refseq: str, ensembl: str, refseq_protein: str) -> Product:
+        """A MANE transcript's product: by its sequence if that is known, else by its length."""
+        accessions, length = self.gene_of[refseq], None
+        if refseq in self.exons:
+            length = int(self.exons[refseq]["cds_length"]) // 3 - 1
+        elif refseq_protein.endswith(".1") and self.old_lengths.get(_stem(refseq_protein)):
+            length = int(self.old_lengths[_stem(refseq_protein)])
+        for name in (ensembl, self.twins.get(refseq, "")):
+            known_length, product = self.sequenced.get(name, (0, Product("")))
+            if product.accession in accessions and length in (known_length, None):
+                return product
+        as_long = [a for a in accessions if len(protein_at(a)) == length]
+        if len(as_long) == 1:
+            return Product(as_long[0], "", CANONICAL)
+        return Product(min(accessions, key=lambda a: abs(len(protein_at(a)) - (length or 0))))
+
+    def _editions(self) -> Iterator[tuple[str, Scope, Product]]:
+        current = {}
+        for row in self.mane:
+            refseq, ensembl = _stem(row["RefSeq_nuc"]), _stem(row["Ensembl_nuc"])
+            if (product := self.products.get(refseq)) is None:
+                continue
+            unknown = Product(product.accession)
+            current[ensembl] = current[refseq] = product
+            for column in ("RefSeq_nuc", "RefSeq_prot", "Ensembl_nuc", "Ensembl_prot"):
+                yield row[column], Scope.CURRENT, product
+            if not self._kept_its_length(row["RefSeq_prot"], product):
+                yield refseq, Scope.SUPERSEDED, unknown
+                yield _stem(row["RefSeq_prot"]), Scope.SUPERSEDED, unknown
+            earlier = self.sequenced.get(ensembl, (0, product))[1]
+            if earlier != product:
+                yield _stem(row["Ensembl_prot"]), Scope.EARLIER, earlier
+            if refseq in self.exons and self.twins.get(refseq) != ensembl:
+                # On GRCh37 this id is absent, or has other exons.
+                yield ensembl, Scope.GRCH37, unknown
+                yield _stem(row["Ensembl_prot"]), Scope.GRCH37, unknown
+            if twin := self.twins.get(refseq):
+                if twin != ensembl or earlier != product:
+                    yield twin, Scope.GRCH37, product
+        for name, (_, product) in self.sequenced.items():
+            if current.get(name) != product:
+                yield name, Scope.EARLIER, product
+        for row in self.replaced:
+            if (product := current.get(_stem(row["Current_MANE_Select_RefSeq"]))) is None:
+                continue
+            for name in (_stem(row[f"Old_MANE_Select_{s}"]) for s in ("RefSeq", "Ensembl")):
+                if row["Update_Affects_CDS"] == "No":
+                    if name not in current and name not in self.sequenced:
+                        yield name, Scope.EARLIER, product
+                elif name in self.exons and name not in current and self.gene_of[name]:
+                    yield name, Scope.EARLIER, self._product(name, "", "")
+
+    def _kept_its_length(self, refseq_protein: str, product: Product) -> bool:
+        """Whether the protein was never revised, or was as long in an old annotation."""
+        length = product.length or str(len(protein_at(product.accession)))
+        return (
+            refseq_protein.endswith(".1") or self.old_lengths.get(_stem(refseq_protein)) == length
+        )
+
+    def rows(self) -> list[tuple[str, ...]]:
+        names = defaultdict(list)
+        for name, scope, product in self._editions():
+            names[product, scope].append(name)
+        described = {_stem(name) for group in names.values() for name in group}
+        for name, accessions in sorted(self.gene_of.items()):
+            if name and accessions and name not in described:
+                names[Product(accessions[0]), Scope.GENE].append(name)
+        return sorted(
+            (" ".join(dict.fromkeys(group)), product.accession, scope, *product[1:])
+            for (product, scope), group in names.items()
+        )
+
+    def select(self) -> Iterator[tuple[str, Product]]:
+        for row in self.mane:
+            product = self.products.get(_stem(row["RefSeq_nuc"]))
+            if product and row["MANE_status"] == "MANE Select":
+                yield row["RefSeq_nuc"], product
+
+
+def _write(path: Path, header: str, rows: Iterable[Sequence[str]]) -> None:
+    text = "\n".join([FORMAT_LINE, header, *map("\t".join, rows), ""]).encode()
+    with written_whole(path) as scratch:
+        scratch.write_bytes(lzma.compress(text) if path.suffix == ".xz" else text)
+
+
+def write_identifier_tables(data: Path, folder: Path) -> None:
+    genes = Genes(_rows(data / "packaged/hgnc_entries.tsv.gz"))
+    transcripts = Transcripts(data, genes)
+    select = list(transcripts.select())
+    canonical = {p.accession for _, p in select if p.stretches == CANONICAL}
+    placed = {product.accession for _, product in select if product.stretches}
+    differing = sorted(
+        (p.accession, n, p.stretches) for n, p in select if p.accession not in canonical
+    )
+    _write(folder / "genes.tsv.xz", "name\taccessions", genes.rows(placed))
+    header = "ids\taccession\tscope\tlength\tstretches"
+    _write(folder / "transcripts.tsv.xz", header, transcripts.rows())
+    _write(folder / "mane.tsv", "accession\ttranscript\tstretches", differing)
+
+
+if __name__ == "__main__":
+    write_identifier_tables(*map(Path, sys.argv[1:]))

@@ -1,0 +1,197 @@
+"""Protein changes and whole variants, as people and programs write them."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from deogen.variants.consequences import Kind
+from deogen.variants.errors import (
+    HOW_TO_ANNOTATE,
+    UnreadableError,
+    UnsupportedError,
+    VariantError,
+    quoted,
+)
+from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER
+from deogen.variants.substitution import Substitution
+
+_STANDARD = {name.upper(): letter for letter, name in THREE_LETTER.items()}
+_STANDARD |= {letter: letter for letter in AMINO_ACIDS}
+_UNUSUAL = {
+    **dict.fromkeys(["U", "SEC"], "selenocysteine"),
+    **dict.fromkeys(["O", "PYL"], "pyrrolysine"),
+    **dict.fromkeys(["B", "Z", "J", "ASX", "GLX", "XLE", "XAA"], "an undetermined residue"),
+}
+_LONGEST_CHANGE = 2000
+
+_SIMPLE = re.compile(r"(?:P\.)?([A-Z]{1,3})(\d{1,9})([A-Z]{1,3})", re.ASCII)
+_POSITION_FIRST = re.compile(r"(\d+)[\s,;]+([A-Z]{1,3})[\s,;/>]+([A-Z]{1,3})")
+_STOP = r"(?:\*|TER|X|STOP)"
+_RESIDUE = r"(?:[A-Z]{3}|[A-Z*])"
+_AT = rf"{_RESIDUE}\d+"
+_SEVERAL = re.compile(rf"{_AT}[A-Z*=?]+[:;,/+&|]*(?:P\.)?{_AT}[A-Z*=?].*")
+_KINDS = [
+    (re.compile(pattern), kind)
+    for pattern, kind in [
+        (rf"{_AT}(?:_{_AT})?[A-Z]*FS(?:{_STOP}[\d?]*|\d*)", Kind.FRAMESHIFT),
+        (rf"{_AT}(?:_{_AT})?_?SPLICE", Kind.SPLICE_SITE),
+        (rf"=|_WT|_SY|{_AT}(?:_{_AT})?=|{_STOP}\d+{_STOP}", Kind.SYNONYMOUS),
+        (r"0\??|(?:M|MET)1(?:\?|DEL|EXT.*|_[A-Z]+\d+(?:\?|DEL))", Kind.START_LOSS),
+        (rf"{_STOP}\d+(?:[A-Z?]+|[A-Z]*EXT.*)", Kind.STOP_LOSS),
+        (rf"{_AT}(?:(?:_{_AT})?(?:DEL)?INS[A-Z]*)?{_STOP}", Kind.STOP_GAIN),
+        (rf"{_RESIDUE}?\d+(?:_{_RESIDUE}?\d+)?(?:DEL|INS|DUP)[A-Z\d*]*", Kind.IN_FRAME),
+        (rf"\?|{_AT}(?:_{_AT})?\?", Kind.UNKNOWN),
+    ]
+]
+_NUCLEOTIDE = re.compile(r"[CGMNR]\.[\d(*?\[-]|[CGMNR]\.[ACGT]\d|\d+[ACGT]+>[ACGT]", re.I)
+_COORDINATE = re.compile(r"(?:chr)?(?:\d\d?|[XY]|MT?)[\s:_,;-]+(?:g\.)?\d{3}|rs\d+$|NC_\d", re.I)
+
+_TRANSCRIPT = r"(?:ENS[TP]\d{11}|[NX][MPR]_\d{6,9})(?:\.\d{1,3})?"
+_NAMES = re.compile(
+    rf"(?P<transcript>{_TRANSCRIPT})(?:_\d+)?(?:\s*\((?P<gene>[^()]+)\))?"
+    rf"|(?P<gene_first>[\w.-]+)\s*\((?P<transcript_last>{_TRANSCRIPT})\)"
+    r"|(?P<isoform>(?P<accession>[A-Z]\d[A-Z\d]{3}\d(?:[A-Z][A-Z\d]{2}\d)?)-\d+)",
+    re.I,
+)
+_PLAIN_VARIANT = re.compile(r"([A-Za-z][A-Za-z\d]+)[ :\t,]((?:p\.)?[A-Za-z]{1,3}\d+[A-Za-z]{1,3})")
+_FIRST_WORD = re.compile(r"([^\s:,;(]+(?:\s*\([^().]+(?:\.\d+)?\))?)[\s:,;]+(.*)", re.S)
+_STARTS_AS_CHANGE = re.compile(
+    rf"[PCGMNR]\.|[\[(]|{_RESIDUE} \d|(?:[A-Z]|{'|'.join(_STANDARD)})\d+(?:[A-Z*=]|{'|'.join(_STANDARD)})[\s:,;]",
+    re.I,
+)
+_PROTEIN_PART = re.compile(r"(?<![A-Z])P\..*", re.I | re.S)
+_EXON = re.compile(r"exon\d+:", re.I)
+
+
+class Mention(NamedTuple):
+    """What an input says of one variant on one protein or transcript. Any part may be empty."""
+
+    protein: str
+    change: str
+    transcript: str = ""
+    terms: str = ""  # the annotator's words for the consequence
+    length: int = 0  # of the transcript's protein
+    sequence: str = ""  # of the transcript's protein
+    cells: Sequence[str] = ()  # shown in the output if this mention is the one chosen
+
+
+def parse_change(text: str) -> Substitution:
+    """Read one missense change, or raise the `VariantError` that says what the text is instead.
+
+    >>> parse_change("p.(Asn45Ser)")
+    Substitution(wild_type='N', position=45, mutant='S')
+    """
+    bare = text.upper()
+    match = _SIMPLE.fullmatch(bare) or _SIMPLE.fullmatch(bare := _bare(text))
+    if match and match[1] in _STANDARD and match[3] in _STANDARD:
+        change = Substitution(_STANDARD[match[1]], int(match[2]), _STANDARD[match[3]])
+        if change.wild_type == change.mutant:
+            raise Kind.SYNONYMOUS.error(text)
+        if change.position == 1 and change.wild_type == "M":
+            raise Kind.START_LOSS.error(text)
+        return change
+    raise _why_not_missense(text.strip(), bare)
+
+
+def _bare(text: str) -> str:
+    """Upper case, without `p.`, brackets, spaces or URL escapes."""
+    bare = unquote(text[:_LONGEST_CHANGE].strip()).upper()
+    if reordered := _POSITION_FIRST.fullmatch(bare):
+        return reordered.expand(r"\2\1\3")
+    bare = re.sub(r"[\s()\[\]]", "", bare).removeprefix("P.")
+    return bare + "..." * (len(text) > _LONGEST_CHANGE and "INS" not in bare)
+
+
+def _why_not_missense(text: str, bare: str) -> VariantError:
+    if not text:
+        return UnreadableError("No protein change is given; write one such as N45S.")
+    if is_nucleotide_level(text):
+        return UnsupportedError(
+            f"{quoted(text)} is a change of DNA, with no protein change; {HOW_TO_ANNOTATE}."
+        )
+    for pattern, kind in _KINDS:
+        if pattern.fullmatch(bare):
+            return kind.error(text)
+    if _SEVERAL.fullmatch(bare) or re.fullmatch(r"[A-Z]{4,}\d+[A-Z]{4,}", bare):
+        return several_changes(text)
+    if match := _SIMPLE.fullmatch(bare):
+        residues = match[1], match[3]
+        if all(residue in _STANDARD or residue in _UNUSUAL for residue in residues):
+            name = _UNUSUAL.get(residues[0]) or _UNUSUAL[residues[1]]
+            return UnsupportedError(
+                f"{quoted(text)} involves {name}, and the models know only the 20 standard "
+                "amino acids; assess it by other means."
+            )
+    if re.fullmatch(rf"{_AT}(?:=|{_RESIDUE})[/^,]+{_RESIDUE}", bare):
+        return UnsupportedError(
+            f"{quoted(text)} gives alternatives for one residue; write each as a change of its own."
+        )
+    return UnreadableError(
+        f"{quoted(text)} cannot be read as a protein change; write it as N45S or p.Asn45Ser."
+    )
+
+
+def several_changes(text: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"{quoted(text)} is a multiple change, and deogen scores single substitutions; each can be "
+        "given alone, but their scores do not add up to the joint effect."
+    )
+
+
+def is_nucleotide_level(text: str) -> bool:
+    return bool(_NUCLEOTIDE.match(text) or _COORDINATE.match(text))
+
+
+def parse_variant(text: str, protein: str = "") -> Mention:
+    """Split a variant into its names and its change; `protein` serves if it names none.
+
+    >>> parse_variant("NM_000546.6(TP53):c.524G>A (p.Arg175His)")[:3]
+    ('TP53', 'p.Arg175His', 'NM_000546.6')
+    """
+    plain = _PLAIN_VARIANT.fullmatch(text)
+    if plain and not _SIMPLE.fullmatch(plain[1].upper()) and plain[1][:3].upper() != "ENS":
+        return Mention(plain[1], plain[2])
+    protein, transcript = split_names(protein)
+    change = text.strip()
+    if _SIMPLE.fullmatch(change.upper()):
+        return Mention(protein, change, transcript)
+    # A name such as C1R or S1P looks like a change, so one is taken as a name if none is known.
+    for _ in range(2):
+        parts = _FIRST_WORD.fullmatch(change)
+        if not parts or _COORDINATE.match(change):
+            break
+        name, named_transcript = split_names(parts[1])
+        is_change = _STARTS_AS_CHANGE.match(change) and not named_transcript
+        if is_change and (protein or transcript or not _SIMPLE.fullmatch(name.upper())):
+            break
+        if change != text.strip() and not named_transcript:
+            break
+        protein, transcript, change = name or protein, named_transcript or transcript, parts[2]
+    if (_NUCLEOTIDE.match(change) or _EXON.match(change)) and (
+        part := _PROTEIN_PART.search(change)
+    ):
+        unbalanced = part[0].count(")") > part[0].count("(")
+        change = part[0].removesuffix(")") if unbalanced else part[0]
+    return Mention(protein, change, transcript)
+
+
+def split_names(text: str) -> tuple[str, str]:
+    """The protein or gene, and the transcript or isoform, in a name such as `NM_000546.6(TP53)`."""
+    text = text.strip()
+    match = _NAMES.fullmatch(text)
+    if not match:
+        return text, ""
+    gene = match["gene"] or match["gene_first"] or match["accession"] or ""
+    return gene, (match["transcript"] or match["transcript_last"] or match["isoform"]).upper()
+
+
+def change_from_residues(position: str, wild_type: str, mutant: str) -> str:
+    """The change that annotators give as a first position and the residues before and after."""
+    if len(wild_type) == len(mutant) > 1 and position.isdecimal() and len(position) < 10:
+        return ";".join(
+            f"{before}{int(position) + offset}{after}"
+            for offset, (before, after) in enumerate(zip(wild_type, mutant, strict=True))
+            if before != after
+        )
+    return f"{wild_type}{position}{mutant}" if len(wild_type) == len(mutant) == 1 else ""

@@ -1,0 +1,161 @@
+"""Isoform safety: which residue of the canonical protein a transcript's position is, if any."""
+
+import re
+from collections import defaultdict
+from enum import StrEnum
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from deogen.errors import UnusableFileError
+from deogen.variants.errors import OtherIsoformError, UnknownProteinError, titled
+from deogen.variants.fasta import read_fasta
+from deogen.variants.proteome import Protein
+from deogen.variants.shipped import protein_at, shipped_lines
+from deogen.variants.pairing import Stretch, Stretches, carry_over, parse_stretches
+from deogen.variants.substitution import Substitution
+
+GRCH37 = "GRCh37"
+CANONICAL = "="
+
+
+class Scope(StrEnum):
+    """Which uses of an id an edition describes: one id can encode other proteins over the years."""
+
+    CURRENT = "current"  # MANE's version, or one that is not stated
+    EARLIER = "earlier"  # any version but MANE's, or one that is not stated
+    SUPERSEDED = "superseded"  # a stated version that is not MANE's
+    GRCH37 = "GRCh37"
+    GENE = "gene"  # nothing is known but the gene
+
+
+class Edition(NamedTuple):
+    """One protein that a transcript has encoded. Without stretches, its sequence is unknown."""
+
+    protein: Protein
+    stretches: Stretches
+    length: int
+    scope: Scope = Scope.CURRENT
+    version: str = ""
+
+    @property
+    def is_canonical(self) -> bool:
+        return self.stretches == (Stretch(1, 1, len(self.protein)),) and (
+            self.length == len(self.protein)
+        )
+
+
+@cache
+def _lines_of_id() -> dict[str, list[str]]:
+    lines = defaultdict(list)
+    for line in shipped_lines("transcripts.tsv.xz"):
+        for name in line[: line.index("\t")].split():
+            lines[name.partition(".")[0]].append(line)
+    return lines
+
+
+def _edition(line: str, stem: str) -> Edition:
+    names, accession, scope, length, stretches = line.split("\t")
+    version = dict(name.partition(".")[::2] for name in names.split())[stem]
+    protein = protein_at(accession)
+    if stretches == CANONICAL:
+        length, stretches = str(len(protein)), f"1:1:{len(protein)}"
+    return Edition(protein, parse_stretches(stretches), int(length or 0), Scope(scope), version)
+
+
+@lru_cache(maxsize=1 << 15)
+def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edition, ...]:
+    """What the transcript may encode, given its version, the assembly and the stated length."""
+    stem, _, version = transcript.partition(".")
+    known = [_edition(line, stem) for line in _lines_of_id().get(stem, ())]
+    exact = [e for e in known if version and e.version == version and e.scope is Scope.CURRENT]
+    lifted = [e for e in known if e.scope is Scope.GRCH37]
+    usual = [
+        e for e in known if e.scope is not Scope.GRCH37 and (version or e.scope != Scope.SUPERSEDED)
+    ]
+    possible = exact or (lifted if assembly == GRCH37 else []) or usual or lifted
+    if length:
+        fitting = [e for e in (exact or known) if e.length == length]
+        possible = fitting or [e._replace(stretches=()) for e in possible]
+    return tuple(possible)
+
+
+def place(
+    change: Substitution, transcript: str, possible: tuple[Edition, ...]
+) -> tuple[Protein, int]:
+    """The canonical protein and position of a change that is numbered on a transcript."""
+    places = [(e.protein, carry_over(change.position, e.stretches)) for e in possible]
+    if len(places) > 1:
+        # An edition that has another residue there is not the one that the input used.
+        places = [
+            (protein, position)
+            for protein, position in places
+            if position is None or protein.sequence[position - 1] == change.wild_type
+        ] or places[:1]
+    protein, position = places[0]
+    if position is None and all(e.is_canonical for e in possible):
+        return protein, change.position
+    if position is not None and all(other == places[0] for other in places):
+        return protein, position
+    if len({e.stretches for e in possible}) > 1:
+        problem = f"whose releases number {titled(protein)} differently, and this one is unknown"
+    elif possible[0].stretches:
+        problem = f"in a part where that isoform differs from the canonical {titled(protein)}"
+    else:
+        problem = f"which is not known to encode the canonical sequence of {titled(protein)}"
+    raise other_isoform(change, transcript, problem)
+
+
+def other_isoform(change: Substitution, transcript: str, problem: str) -> OtherIsoformError:
+    return OtherIsoformError(
+        transcript,
+        f"{change} is numbered on {transcript}, {problem}; give the canonical UniProt position, "
+        "or the transcript's protein with --transcripts FASTA.",
+    )
+
+
+def unknown_transcript(transcript: str) -> UnknownProteinError:
+    return UnknownProteinError(
+        transcript,
+        f"{transcript} is not a known transcript of a reviewed human protein; give a UniProt "
+        "accession, a gene symbol or a MANE transcript.",
+    )
+
+
+def protein_encoded_by(transcript: str) -> Protein:
+    """The protein of a transcript that is known to encode exactly the canonical sequence."""
+    possible = editions(transcript)
+    if not possible:
+        raise unknown_transcript(transcript)
+    protein = possible[0].protein
+    if not all(edition.is_canonical for edition in possible):
+        raise OtherIsoformError(
+            transcript,
+            f"{transcript} is not known to encode the canonical sequence of {titled(protein)}; "
+            f"give {protein.accession} to use the canonical numbering.",
+        )
+    return protein
+
+
+@cache
+def differing_mane() -> dict[str, tuple[str, Stretches]]:
+    """For each protein whose MANE Select transcript is another isoform: its id, and the map."""
+    rows = (line.split("\t") for line in shipped_lines("mane.tsv"))
+    return {accession: (name, parse_stretches(stretches)) for accession, name, stretches in rows}
+
+
+def read_transcript_proteins(path: Path) -> dict[str, str]:
+    """Protein sequences by each transcript, protein or isoform id in their FASTA headers."""
+    sequences = {}
+    for header, letters in read_fasta(path):
+        sequence = letters.upper().removesuffix("*")
+        for name in re.findall(r"(?:ENS[TP]|[NX][MP]_)\d+(?:\.\d+)?|(?<=\|)\w+-\d+(?=\|)", header):
+            sequences[name] = sequence
+            # Asked for without its version, an id serves only if the file holds one sequence for it.
+            stem = name.partition(".")[0]
+            sequences[stem] = sequence if sequences.get(stem, sequence) == sequence else ""
+    if not sequences:
+        raise UnusableFileError(path, "has no Ensembl, RefSeq or isoform id in any FASTA header.")
+    if all(set(sequence) <= set("ACGTUN") for sequence in sequences.values()):
+        raise UnusableFileError(path, "holds nucleotides; give the transcripts' proteins.")
+    return sequences
