@@ -18,7 +18,9 @@ def supporting_clusters(alignment: Alignment) -> list[Alignment]:
     """Clusters in the order of their best hit. The query is the first row of the first."""
     query = alignment.query
     known = np.array([np.count_nonzero(codes < UNKNOWN) for codes in alignment.sequences])
-    kept = alignment[(alignment.evalues <= MAX_EVALUE) & (known > MIN_LENGTH * len(query))]
+    # A ready-made alignment may cover one domain only; its rows are measured against that.
+    covered = np.count_nonzero((alignment.rows != UNKNOWN).any(axis=0))
+    kept = alignment[(alignment.evalues <= MAX_EVALUE) & (known > MIN_LENGTH * covered)]
     hits = Alignment(
         query, np.vstack([query, kept.rows]), (query, *kept.sequences), np.append(0, kept.evalues)
     )

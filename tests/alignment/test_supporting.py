@@ -45,7 +45,7 @@ def test_clusters_follow_the_greedy_rule(seed, length):
     rates = random.uniform(0, 0.5, (12, 1))
     changes = random.choice(list("CCX-"), (12, length))
     rows = ["".join(row) for row in np.where(random.random((12, length)) < rates, changes, "A")]
-    rows = ["A" * length] + [row for row in rows if sum(map(row.count, "AC")) > 0.3 * length]
+    rows = ["A" * length] * 2 + [row for row in rows if sum(map(row.count, "AC")) > 0.3 * length]
 
     def resembles(row, leader):
         same = [a == b for a, b in zip(row, leader, strict=True) if a in "AC" and b != "X"]
@@ -57,3 +57,8 @@ def test_clusters_follow_the_greedy_rule(seed, length):
         expected.setdefault(leader, []).append(row)
     found = clusters(*rows[1:], query=rows[0])
     assert sorted(map(sorted, found)) == sorted(map(sorted, expected.values()))
+
+
+def test_an_alignment_of_one_domain_still_supports_it():
+    domain = "C" * 5 + "X" * 15
+    assert clusters(domain) == [[QUERY], [domain]]
