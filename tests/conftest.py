@@ -21,7 +21,8 @@ def shared_data():
 def _private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DEOGEN_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.delenv("DEOGEN_MIRROR", raising=False)
+        # With a mirror set nothing is downloaded, so no test can reach for a real URL.
+        patch.setenv("DEOGEN_MIRROR", str(tmp_path_factory.mktemp("empty-mirror")))
         yield
 
 
