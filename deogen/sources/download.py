@@ -3,11 +3,15 @@
 import gzip
 import hashlib
 import os
+import pkgutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urljoin
 
 from deogen.errors import DeogenError, UnusableFileError
 from deogen.files import written_whole
@@ -15,6 +19,7 @@ from deogen.locations import cache_folder
 from deogen.sources.registry import Source, find_source
 
 _TIMEOUT_SECONDS = 30
+_DAMAGE = (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error)
 
 
 class DownloadError(DeogenError):
@@ -26,26 +31,25 @@ class DownloadError(DeogenError):
 
 
 def fetch(name: str, *, refresh: bool = False) -> Path:
-    """The checked file of a source. With `DEOGEN_MIRROR` set, nothing is ever downloaded."""
+    """The checked file of a source, or the folder of an archive's files.
+
+    With `DEOGEN_MIRROR` set, nothing is ever downloaded.
+    """
     source, mirror = find_source(name), mirror_folder()
     path = locate(source)
     if path and (mirror or not refresh):
         if not is_intact(source, path):
-            remedy = (
-                f"run `deogen data fetch --refresh {name}`"
-                if path == _cached(source) and not mirror
-                else "replace it with a good copy"
-            )
-            raise UnusableFileError(path, f"is damaged or of another release; {remedy}.")
-        return path
-    if mirror:
+            raise _damaged(source, path)
+    elif mirror:
         lack = f"has no {source.file}" if mirror.is_dir() else "is not a folder"
         raise DownloadError(
             source,
-            f"DEOGEN_MIRROR ({mirror}) {lack}: put a copy of {source.urls[0]} there, "
-            f"or unset DEOGEN_MIRROR and run `deogen data fetch {name}`.",
+            f"DEOGEN_MIRROR ({mirror}) {lack}: run `deogen data fetch {name}` without "
+            "DEOGEN_MIRROR on a machine with a network, and copy the file there.",
         )
-    return _download(source)
+    else:
+        path = _download(source)
+    return _unpacked(source, path) if path.suffix == ".zip" else path
 
 
 def mirror_folder() -> Path | None:
@@ -63,18 +67,18 @@ def locate(source: Source) -> Path | None:
     mirror = mirror_folder()
     names = (source.file, f"{source.file}.gz", *source.copies)
     places = [mirror / name for name in names] if mirror else []
-    # Unlike Path.is_file, this does not raise on a folder that may not be entered.
-    return next(filter(os.path.isfile, [*places, _cached(source)]), None)
+    # Unlike Path.exists, this does not raise on a folder that may not be entered.
+    return next(filter(os.path.exists, [*places, _cached(source)]), None)
 
 
 def is_intact(source: Source, path: Path) -> bool:
     """Whether a file has the source's checksum, as it is or after gunzip; true without one."""
     expected = {source.sha256, *source.copies.values()}
-    if source.sha256 is None or checksum(path) in expected:
+    if source.sha256 is None or path.is_dir() or checksum(path) in expected:
         return True
     try:
         return checksum(path, gzip.open) in expected
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except _DAMAGE:
         return False
 
 
@@ -87,29 +91,80 @@ def _cached(source: Source) -> Path:
     return downloads_folder() / source.file
 
 
+def _damaged(source: Source, path: Path) -> UnusableFileError:
+    remedy = "replace it with a good copy"
+    if not mirror_folder():
+        remedy = f"run `deogen data fetch --refresh {source.name}`"
+    return UnusableFileError(path, f"is damaged or of another release; {remedy}.")
+
+
+@contextmanager
+def _writing_to_cache(source: Source) -> Iterator[None]:
+    try:
+        downloads_folder().mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise DownloadError(
+            source,
+            f"{downloads_folder()} cannot be written ({error.strerror}): "
+            "set DEOGEN_CACHE to a writable folder.",
+        ) from error
+
+
+def _unpacked(source: Source, archive: Path) -> Path:
+    folder = downloads_folder() / f"{archive.stem}-{checksum(archive)[:16]}"
+    if folder.is_dir():
+        return folder
+    with _writing_to_cache(source), TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+        files = Path(scratch, "files")
+        files.mkdir()
+        try:
+            with zipfile.ZipFile(archive) as members:
+                for member in members.infolist():
+                    if member.filename.endswith(".csv"):
+                        member.filename = Path(member.filename).name
+                        members.extract(member, files)
+        except _DAMAGE as error:
+            raise _damaged(source, archive) from error
+        try:
+            files.rename(folder)
+        except OSError:
+            if not folder.is_dir():  # otherwise another process was quicker
+                raise
+    return folder
+
+
 def _download(source: Source) -> Path:
     path, failures = _cached(source), []
     for url in source.urls:
+        print(f"Downloading {url}", file=sys.stderr)
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with written_whole(path) as scratch:
+            with _writing_to_cache(source), written_whole(path) as scratch:
                 scratch.touch()
                 _transfer(url, scratch)
                 _check_download(source, scratch)
+                if source.assembler:
+                    _assemble(source.assembler, url, scratch)
             return path
         except _TransferError as error:
             failures.append(f"{url} {error}")
-        except OSError as error:
-            raise DownloadError(
-                source,
-                f"{path.parent} cannot be written ({error.strerror}): set DEOGEN_CACHE to a "
-                "writable folder, or DEOGEN_MIRROR to a folder that holds the file.",
-            ) from error
     raise DownloadError(
         source,
         f"{' and '.join(failures)}: try `deogen data fetch {source.name}` later, "
         f"or set DEOGEN_MIRROR to a folder that holds {source.file}.",
     )
+
+
+def _assemble(assembler: str, url: str, path: Path) -> None:
+    def read(relative: str) -> bytes:
+        _transfer(urljoin(url, relative), path)
+        return path.read_bytes()
+
+    try:
+        table = pkgutil.resolve_name(assembler)(path.read_text("utf-8"), read)
+    except ValueError as error:
+        raise _TransferError(f"gave unusable entries ({error})") from error
+    path.write_text(table, "utf-8")
 
 
 class _TransferError(Exception):
@@ -123,7 +178,6 @@ def _transfer(url: str, path: Path) -> None:
     download = pooch.HTTPDownloader(
         progressbar=sys.stderr.isatty(), chunk_size=1 << 18, timeout=_TIMEOUT_SECONDS
     )
-    print(f"Downloading {url}", file=sys.stderr)
     try:
         download(url, path, None)
     except requests.HTTPError as error:
@@ -148,5 +202,5 @@ def _check_download(source: Source, path: Path) -> None:
             checksum(path, gzip.open)
         elif path.suffix == ".zip":
             zipfile.ZipFile(path).close()
-    except (gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         raise _TransferError("gave a damaged archive") from error

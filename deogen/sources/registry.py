@@ -24,14 +24,14 @@ class Source:
     urls: tuple[str, ...]  # tried in order
     licence: str
     size: int | None  # bytes; approximate where there is no checksum
-    parser: str | None  # "module:function" of a path, imported when it is needed
+    parser: str  # "module:function" of a path, imported when it is needed
     sha256: str | None = None  # only where the URL is immutable
     # Other paths that a mirror may use, with their own checksum where the copy is converted.
     copies: Mapping[str, str | None] = field(default_factory=dict)
+    assembler: str | None = None  # "module:function", where the URL only lists further files
 
     @property
     def parse(self) -> Callable[..., Any]:
-        assert self.parser, f"{self.name} is unpacked by the user"
         return pkgutil.resolve_name(self.parser)
 
 
@@ -139,7 +139,7 @@ SOURCES = {
             (f"{_UNIPROT}/complete/docs/humsavar.txt", f"{_UNIPROT}/variants/humsavar.txt"),
             "CC BY 4.0",
             9_000_000,
-            "deogen.sources.label_tables:read_label_table",
+            "deogen.variants.readers.tables:read_table",
         ),
         Source(
             "clinvar",
@@ -148,7 +148,47 @@ SOURCES = {
             ("https://ftp.ncbi.nlm.nih.gov/pub/clinvar/tab_delimited/variant_summary.txt.gz",),
             "public; attribution requested",
             400_000_000,
-            "deogen.sources.label_tables:read_label_table",
+            "deogen.variants.readers.tables:read_table",
+        ),
+        Source(
+            "proteingym",
+            "ProteinGym 1.3 substitution assays",
+            "DMS_ProteinGym_substitutions.zip",
+            (
+                "https://marks.hms.harvard.edu/proteingym/ProteinGym_v1.3"
+                "/DMS_ProteinGym_substitutions.zip",
+            ),
+            "MIT",
+            None,
+            "deogen.variants.readers.tables:read_table",  # of each file in its folder
+            copies={"DMS_ProteinGym_substitutions": None, "dms/assays": None},
+        ),
+        Source(
+            "proteingym-index",
+            "ProteinGym's index of assays",
+            "DMS_substitutions.csv",
+            (
+                f"{_GITHUB}/OATML-Markslab/ProteinGym/bb685245f8f4bb95a5b54b470396c23826cd6284"
+                "/reference_files/DMS_substitutions.csv",
+            ),
+            "MIT",
+            None,
+            "deogen.sources.scans:read_scans",
+            copies={"dms/assays.tsv": None},
+        ),
+        Source(
+            "start2fold",
+            "Start2Fold early-folding residues",
+            "start2fold_efr.tsv",
+            (
+                f"{_GITHUB}/JonStargaryen/jstructure/1e95f39e316b03247d0747f4b7f4bbffd0a6a46c"
+                "/jstructure-structural-information-explorer/src/main/resources/data/efr.list",
+            ),
+            "none stated",
+            8_400,
+            "deogen.variants.readers.tables:read_table",
+            copies={"context/start2fold_efr.tsv": None},
+            assembler="deogen.sources.start2fold:assemble",
         ),
     )
 }

@@ -1,17 +1,16 @@
 """Placing Pfam regions that are numbered on transcripts onto canonical UniProt sequences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from os.path import commonprefix
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from Bio.Align import PairwiseAligner
 
 from deogen.features.context.domains import Domain
 from deogen.features.context.hgnc import Hgnc
 from deogen.features.context.symbols import join_symbols
-from deogen.variants.fasta import read_fasta
+from deogen.sources.mammals import TABLE, read_families
+from deogen.variants.pairing import map_positions
 from deogen.variants.proteome import human_proteome
 
 _LEAST_IDENTICAL = 0.7  # of a region's residues, for it to be carried through an alignment
@@ -35,7 +34,7 @@ def place_domains(
 
     on_transcript = grouped(regions[["ensembl_transcript", "pfam", "start", "end"]])
     on_refseq = grouped(cdd[["protein.ID", "family", "Start", "End"]])
-    families = pd.read_csv(data / "homologs/mammals_uniprot.tsv", sep="\t").dropna(subset="uniprot")
+    families = pd.read_csv(data / "homologs" / TABLE, sep="\t").dropna(subset="uniprot")
     families = families.assign(protein=families.uniprot.map(proteome.index_of))
 
     placed: dict[int, tuple[str, list[Domain]]] = {}
@@ -48,12 +47,12 @@ def place_domains(
         offer("same sequence", protein, on_transcript[transcript])
     for transcript, protein in _mane_of_equal_length(data, mane, hgnc):
         offer("MANE of equal length", protein, on_transcript[transcript])
-    sequences = _human_rows(sorted(data.glob("homologs/mammals.*.afa.xz")))
+    sequences = {family: rows[0] for family, rows in read_families(data / "homologs")}
     inexact = families[families.exact == 0].sort_values("coverage_uniprot", ascending=False)
     for transcript, protein in inexact[["family", "protein"]].values:
         if protein not in placed and on_transcript[transcript]:
-            positions = identical_positions(sequences[transcript], proteome[protein].sequence)
-            offer("aligned", protein, carry_domains(on_transcript[transcript], positions))
+            isoform, canonical = sequences[transcript], proteome[protein].sequence
+            offer("aligned", protein, carry_domains(on_transcript[transcript], isoform, canonical))
     joined = join_symbols(cdd.HGNC, hgnc.genes)
     for symbol, refseq, length in cdd[["HGNC", "protein.ID", "aa.length"]].drop_duplicates().values:
         for protein in joined.get(symbol, ()):
@@ -62,32 +61,12 @@ def place_domains(
     return placed
 
 
-def identical_positions(isoform: str, canonical: str) -> dict[int, int]:
-    """Where each residue of an isoform is in the canonical sequence, if it is there unchanged."""
-    # Isoforms mostly differ in one stretch, and only that needs aligning.
-    head = len(commonprefix([isoform, canonical]))
-    tail = len(commonprefix([isoform[head:][::-1], canonical[head:][::-1]]))
-    blocks = [(0, 0, head), (len(isoform) - tail, len(canonical) - tail, tail)]
-    middles = isoform[head : len(isoform) - tail], canonical[head : len(canonical) - tail]
-    if all(middles):
-        aligner = PairwiseAligner(
-            match_score=2, mismatch_score=-2, open_gap_score=-8, extend_gap_score=-0.1
-        )
-        for (start, end), (target, _) in zip(*aligner.align(*middles)[0].aligned, strict=True):
-            blocks.append((head + int(start), head + int(target), int(end - start)))
-    return {
-        start + step + 1: target + step + 1
-        for start, target, length in blocks
-        for step in range(length)
-        if isoform[start + step] == canonical[target + step]
-    }
-
-
-def carry_domains(domains: list[Domain], positions: Mapping[int, int]) -> list[Domain]:
-    """The domains that the canonical sequence has too, renumbered on it."""
-    carried = []
+def carry_domains(domains: list[Domain], isoform: str, canonical: str) -> list[Domain]:
+    """The domains of an isoform that the canonical sequence has too, renumbered on it."""
+    indexes, carried = map_positions(isoform, canonical), []
     for domain in domains:
-        found = [positions[p] for p in range(domain.start, domain.end + 1) if p in positions]
+        region = indexes[domain.start - 1 : domain.end]
+        found = (region[region >= 0] + 1).tolist()
         if len(found) >= _LEAST_IDENTICAL * (domain.end - domain.start + 1):
             carried.append(domain._replace(start=found[0], end=found[-1]))
     return carried
@@ -114,12 +93,3 @@ def _mane_of_equal_length(data: Path, mane: pd.DataFrame, hgnc: Hgnc) -> Iterato
         for protein in hgnc.proteins_of.get(gene, ()):
             if human_proteome().lengths[protein] == cds_length // 3 - 1:
                 yield transcript, protein
-
-
-def _human_rows(alignments: list[Path]) -> dict[str, str]:
-    return {
-        header.removesuffix("|hg38"): sequence
-        for path in alignments
-        for header, sequence in read_fasta(path)
-        if header.endswith("|hg38")
-    }

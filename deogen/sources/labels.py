@@ -1,0 +1,140 @@
+"""Labelled missense variants from any number of files, with the fate of every row."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deogen.errors import UnusableFileError, UsageError
+from deogen.sources.download import checksum
+from deogen.sources.label_rows import FATES, KEPT, LabelRows, listed_keys, resolve_labels
+from deogen.sources.label_words import plain
+from deogen.variants.proteome import human_proteome
+from deogen.variants.readers.tables import read_table
+from deogen.variants.residues import AMINO_ACIDS
+from deogen.variants.substitution import Variants
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """One file's account. `counts` has its `rows`, and how many of them met each of `FATES`."""
+
+    name: str
+    sha256: str
+    counts: dict[str, int]
+    notes: list[str]  # how its labels were read, where that took a convention
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Distinct variants, sorted by key, on whose label all files agree."""
+
+    variants: Variants
+    pathogenic: NDArray[np.bool_]
+    in_file: NDArray[np.bool_]  # (variants, files)
+    files: list[LabelFile]
+    variant_of_row: list[NDArray[np.int64]]  # for each row of each file, its variant or -1
+
+    def __len__(self) -> int:
+        return len(self.variants)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The sum of the files' counts, where the kept pathogenic and benign rows are variants."""
+        return {fate: sum(file.counts[fate] for file in self.files) for fate in ("rows", *FATES)}
+
+    def report(self) -> list[str]:
+        """Lines that account for every row."""
+        lines = []
+        for file in self.files:
+            lines.append(f"{file.name}: {file.counts['rows']:,} rows")
+            lines += [f"  {file.counts[f]:>9,}  {FATES[f]}" for f in FATES if file.counts[f]]
+            lines += [f"  {note}" for note in file.notes]
+        harmful = int(self.pathogenic.sum())
+        lines.append(
+            f"Kept {len(self):,} variants of {len(np.unique(self.variants.protein)):,} proteins: "
+            f"{harmful:,} pathogenic and {len(self) - harmful:,} benign."
+        )
+        return lines
+
+
+def read_labels(
+    paths: Sequence[Path],
+    *,
+    positive: str | Collection[str] | None = None,
+    exclude: Sequence[Path] = (),
+    min_stars: int = 0,
+) -> Labels:
+    """Read Humsavar, ClinVar's tables, or any table of protein, change and label.
+
+    `positive` names the harmful label or labels where they are not obvious. The variants of the
+    `exclude` files are left out whatever their label there, if any. `min_stars` applies to the
+    files that give a review status.
+    """
+    tables = [(Path(path), read_table(Path(path))) for path in paths]
+    return labels_of_tables(tables, positive=positive, exclude=exclude, min_stars=min_stars)
+
+
+def labels_of_tables(
+    tables: Sequence[tuple[Path, pd.DataFrame]],
+    *,
+    positive: str | Collection[str] | None = None,
+    exclude: Sequence[Path] = (),
+    min_stars: int = 0,
+) -> Labels:
+    """`read_labels` for files that `read_table` has read, and whose other columns matter."""
+    if not tables:
+        raise UsageError("At least one file of labels is needed.")
+    harmful = [positive] if isinstance(positive, str) else list(positive or ())
+    files = [resolve_labels(path, table, harmful, min_stars) for path, table in tables]
+    for label in harmful:
+        if not any(plain(label) in file.harmful for file in files):
+            raise UsageError(f"No row has the label {label!r} that --positive names.")
+    for path in map(Path, exclude):
+        excluded = listed_keys(path, read_table(path))
+        for file in files:
+            file.leave_out(np.isin(file.key, excluded), "excluded")
+
+    for file in files:
+        file.leave_out(np.isin(file.key, _disputed([file])), "conflict")
+    # A variant that one file disputes with itself is not settled by another file.
+    disputed = np.concatenate([_disputed(files), *(file.keys("conflict") for file in files)])
+    keys = np.empty(0, np.int64)
+    for file in files:
+        file.leave_out(np.isin(file.key, disputed), "conflict_between_files")
+        file.leave_out(pd.Series(file.key).where(file.kept).duplicated().to_numpy(), "repeat")
+        file.leave_out(np.isin(file.key, keys), "repeat_between_files")
+        keys = np.sort(np.concatenate([keys, file.keys(*KEPT)]))
+
+    accounts = [_account(path, file) for (path, _), file in zip(tables, files, strict=True)]
+    if not len(keys):
+        causes = "; ".join(f"{n:,} {FATES[f]}" for f in FATES if (n := accounts[0].counts[f]))
+        raise UnusableFileError(tables[0][0], f"has no usable label ({causes or 'no rows'}).")
+    variant_of_row = [
+        np.where(file.met(*KEPT, "repeat", "repeat_between_files"), keys.searchsorted(file.key), -1)
+        for file in files
+    ]
+    in_file = np.column_stack([np.isin(np.arange(len(keys)), rows) for rows in variant_of_row])
+    pathogenic = np.isin(keys, np.concatenate([file.keys("pathogenic") for file in files]))
+    return Labels(_variants_of(keys), pathogenic, in_file, accounts, variant_of_row)
+
+
+def _disputed(files: list[LabelRows]) -> NDArray[np.int64]:
+    pathogenic, benign = (np.concatenate([file.keys(fate) for file in files]) for fate in KEPT)
+    return np.intersect1d(pathogenic, benign)
+
+
+def _account(path: Path, file: LabelRows) -> LabelFile:
+    counts = {"rows": len(file.fate)} | {fate: int(file.met(fate).sum()) for fate in FATES}
+    return LabelFile(path.name, checksum(path), counts, file.notes)
+
+
+def _variants_of(keys: NDArray[np.int64]) -> Variants:
+    residue, mutant = np.divmod(keys, len(AMINO_ACIDS))
+    offsets = human_proteome().offsets
+    protein = offsets.searchsorted(residue, "right") - 1
+    position = residue - offsets[protein] + 1
+    return Variants(protein.astype(np.int32), position.astype(np.int32), mutant.astype(np.uint8))
