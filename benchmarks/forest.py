@@ -11,7 +11,7 @@ from deogen.model.forest_check import TOLERANCE, treeinterpreter
 from deogen.model.forest_walk import compiled_walk
 
 TREES = 200
-TRAINING_ROWS = 40_000
+TRAINING_ROWS = 50_000  # for a little over a million nodes, as in the default model
 POSITION_FEATURES, CHANGE_FEATURES = 35, 25
 GROUPS = 14
 

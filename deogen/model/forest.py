@@ -1,8 +1,7 @@
 """A fitted random forest as plain arrays, with scikit-learn's scores and treeinterpreter's reasons.
 
-Nodes are stored level by level: every tree's root, then the two children of each split in turn.
-In that order one bit a node gives the shape of all the trees, and the class counts of the leaves
-give the value of every node.
+Nodes are stored tree by tree: the root, then the two children of each split in turn. In that order
+one bit a node gives a tree's shape, and the class counts of its leaves give every node's value.
 """
 
 from typing import TYPE_CHECKING
@@ -30,8 +29,10 @@ class Forest:
 
     Parameters
     ----------
-    sizes
-        The number of trees and of features.
+    n_features
+        A single number.
+    tree_splits
+        The number of splits in each tree.
     split_bits
         One bit a node, packed: whether it is a split.
     columns, thresholds
@@ -42,31 +43,36 @@ class Forest:
 
     def __init__(
         self,
-        sizes: NDArray,
+        n_features: NDArray,
+        tree_splits: NDArray,
         split_bits: NDArray,
         columns: NDArray,
         thresholds: NDArray,
         leaf_counts: NDArray,
     ) -> None:
         self._arrays = {
-            "sizes": sizes,
+            "n_features": n_features,
+            "tree_splits": tree_splits,
             "split_bits": split_bits,
             "columns": columns,
             "thresholds": thresholds,
             "leaf_counts": leaf_counts,
         }
         _check(**self._arrays)
-        self.n_trees, self.n_features = sizes.tolist()
+        self.n_trees, self.n_features = len(tree_splits), int(n_features)
         self.n_nodes = self.n_trees + 2 * len(columns)
 
-        is_split = np.unpackbits(split_bits, count=self.n_nodes).view(bool)
-        levels = _splits_by_level(is_split, self.n_trees)
-        numbers = np.empty(self.n_nodes, np.uint32)
-        numbers[np.flatnonzero(is_split)] = np.arange(len(columns), dtype=np.uint32)
-        numbers[np.flatnonzero(~is_split)] = np.arange(len(columns), self.n_nodes, dtype=np.uint32)
-        roots, children = numbers[: self.n_trees], numbers[self.n_trees :]
-        values = _pathogenic_shares(leaf_counts, children, levels)
-        self._trees = Trees(roots, columns.astype(np.uint16), thresholds.copy(), children, values)
+        splits_before = np.r_[0, tree_splits.cumsum()].astype(np.uint32)
+        roots, children = _links(split_bits, splits_before)
+        values = _pathogenic_shares(leaf_counts, children, _splits_by_level(roots, children))
+        self._trees = Trees(
+            roots,
+            splits_before,
+            columns.astype(np.uint16),
+            thresholds.copy(),
+            children.ravel(),
+            values,
+        )
         self.baseline = float(values[roots].mean())
 
     @classmethod
@@ -88,12 +94,14 @@ class Forest:
         while len(level := levels[-1]):
             levels.append(children[level[is_split[level]]].ravel())
         order = np.concatenate(levels)
+        order = order[np.argsort(roots.searchsorted(order, side="right"), kind="stable")]
         splits, leaves = order[is_split[order]], order[~is_split[order]]
 
         shares = joined("value")[:, 0]
         counts = np.rint(shares[leaves].T * joined("weighted_n_node_samples")[leaves])
         forest = cls(
-            _narrowed(np.array([len(trees), estimator.n_features_in_])),
+            np.array(estimator.n_features_in_, np.uint32),
+            _narrowed(np.array(tree_sizes) // 2),
             np.packbits(is_split[order]),
             _narrowed((2 * joined("feature") + joined("missing_go_to_left"))[splits]),
             _rounded_down(joined("threshold")[splits]),
@@ -136,48 +144,67 @@ class Forest:
 
 
 def _check(
-    sizes: NDArray, split_bits: NDArray, columns: NDArray, thresholds: NDArray, leaf_counts: NDArray
+    n_features: NDArray,
+    tree_splits: NDArray,
+    split_bits: NDArray,
+    columns: NDArray,
+    thresholds: NDArray,
+    leaf_counts: NDArray,
 ) -> None:
-    counts_are_whole = all(array.dtype.kind == "u" for array in (sizes, columns, leaf_counts))
-    if not counts_are_whole or split_bits.dtype != np.uint8 or thresholds.dtype != np.float32:
+    kinds = {array.dtype.kind for array in (n_features, tree_splits, columns, leaf_counts)}
+    if kinds != {"u"} or split_bits.dtype != np.uint8 or thresholds.dtype != np.float32:
         raise DamagedForestError("an array has the wrong type")
-    if sizes.shape != (2,) or not sizes.all() or sizes[1] > 2**15:
+    n_trees, n_splits = tree_splits.size, columns.size
+    if n_features.ndim or not 0 < int(n_features) <= 2**15 or tree_splits.ndim != 1 or not n_trees:
         raise DamagedForestError("its number of trees or features is impossible")
-    (n_trees, n_features), n_splits = sizes.tolist(), columns.size
     if (
         not columns.shape == thresholds.shape == (n_splits,)
+        or sum(tree_splits.tolist()) != n_splits
         or leaf_counts.shape != (2, n_trees + n_splits)
         or split_bits.shape != ((n_trees + 2 * n_splits + 7) // 8,)
     ):
         raise DamagedForestError("its arrays differ in length")
-    if int(columns.max(initial=0)) >= 2 * n_features or not np.isfinite(thresholds).all():
+    if int(columns.max(initial=0)) >= 2 * int(n_features) or not np.isfinite(thresholds).all():
         raise DamagedForestError("a split is impossible")
     if not leaf_counts.any(axis=0).all():
         raise DamagedForestError("a leaf is empty")
 
 
-def _splits_by_level(is_split: NDArray[np.bool_], n_trees: int) -> list[slice]:
-    """The numbers of each level's splits, from the roots down."""
-    levels = []
-    start, stop, splits_above = 0, n_trees, 0
-    while n_splits := int(np.count_nonzero(is_split[start:stop])):
-        levels.append(slice(splits_above, splits_above + n_splits))
-        start, stop, splits_above = stop, stop + 2 * n_splits, splits_above + n_splits
-    if stop != len(is_split):
+def _links(split_bits: NDArray, splits_before: NDArray) -> tuple[NDArray, NDArray]:
+    """The numbers of the roots, and of each split's two children. Every node is there once."""
+    n_trees, n_splits = len(splits_before) - 1, int(splits_before[-1])
+    is_split = np.unpackbits(split_bits, count=n_trees + 2 * n_splits).view(bool)
+    if np.count_nonzero(is_split) != n_splits:
         raise DamagedForestError("its nodes do not form trees")
+    numbers = np.empty(len(is_split), np.uint32)
+    numbers[np.flatnonzero(is_split)] = np.arange(n_splits, dtype=np.uint32)
+    numbers[np.flatnonzero(~is_split)] = np.arange(n_splits, len(numbers), dtype=np.uint32)
+    root_places = 2 * splits_before[:-1] + np.arange(n_trees)
+    return numbers[root_places], np.delete(numbers, root_places).reshape(n_splits, 2)
+
+
+def _splits_by_level(roots: NDArray, children: NDArray) -> list[NDArray]:
+    levels, nodes = [], roots
+    while len(splits := nodes.compress(nodes < len(children))):
+        levels.append(splits)
+        nodes = children.take(splits, axis=0).ravel()
+    if sum(map(len, levels)) != len(children):
+        raise DamagedForestError("some of its nodes are in no tree")
     return levels
 
 
 def _pathogenic_shares(
-    leaf_counts: NDArray, children: NDArray[np.uint32], levels: list[slice]
+    leaf_counts: NDArray, children: NDArray, levels: list[NDArray]
 ) -> NDArray[np.float64]:
-    n_splits = len(children) // 2
-    benign, pathogenic = counts = np.empty((2, n_splits + leaf_counts.shape[1]), np.uint32)
-    counts[:, n_splits:] = leaf_counts
-    for level in reversed(levels):
-        below = counts.take(children[2 * level.start : 2 * level.stop], axis=1)
-        np.add(below[:, ::2], below[:, 1::2], out=counts[:, level])
-    return pathogenic / np.add(benign, pathogenic, out=benign)
+    n_splits = len(children)
+    counts = np.empty((n_splits + leaf_counts.shape[1], 2), np.uint32)
+    benign, pathogenic = counts.T
+    benign[n_splits:], pathogenic[n_splits:] = leaf_counts
+    both = counts.view(np.uint64).ravel()  # One addition sums both classes.
+    for splits in reversed(levels):
+        left, right = both.take(children.take(splits, axis=0)).T
+        both.put(splits, left + right)
+    return pathogenic / (benign + pathogenic)
 
 
 def _rounded_down(thresholds: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -12,15 +12,17 @@ INTERPRETED_ROWS = 100
 
 # A block and a tree fit a core's cache together. At a power of two, columns would evict each other.
 BLOCK_ROWS = 1040
+_SPLITS_IN_CACHE_LINE = 8
 
 
 class Trees(NamedTuple):
-    """Decision trees, with the splits of all of them numbered before the leaves.
+    """Decision trees. The splits are numbered tree by tree, and after them the leaves likewise.
 
     The walk checks no index, so whoever makes these arrays must.
     """
 
     roots: NDArray[np.uint32]  # per tree
+    splits_before: NDArray[np.uint32]  # per tree, and one more: the number of all splits
     columns: NDArray[np.uint16]  # per split: twice its feature, plus one if missing values go left
     thresholds: NDArray[np.float32]  # per split, finite: a larger value goes right
     children: NDArray[np.uint32]  # per split: left, then right
@@ -57,12 +59,12 @@ class Trees(NamedTuple):
 
 
 @cache
-def compiled_walk() -> Callable[..., None]:
+def compiled_walk() -> Callable[..., float]:
     """Load the compiled walk. From then on it serves any number of rows: servers call it early."""
     from numba import njit
 
     signature = (
-        "void(u4[::1], u2[::1], f4[::1], u4[::1], f8[::1],"
+        "f8(u4[::1], u4[::1], u2[::1], f4[::1], u4[::1], f8[::1],"
         " u2[::1], f4[:, ::1], u4[::1], u4[::1], f8[::1], f8[:, ::1])"
     )
     try:
@@ -86,6 +88,7 @@ def _columns_of(inputs: NDArray[np.float32]) -> NDArray[np.float32]:
 
 def _walk(
     roots: Any,
+    splits_before: Any,
     columns: Any,
     thresholds: Any,
     children: Any,
@@ -96,11 +99,19 @@ def _walk(
     walking: Any,
     sums: Any,
     changes: Any,
-) -> None:
-    # All rows step down one level together. The steps are independent and free of branches on
-    # the data, so the processor overlaps them and mispredicts none.
+) -> float:
     n_splits, n_rows, explain = len(columns), len(sums), len(group_of_column) > 0
-    for root in roots:
+    fetched = 0.0  # Returned only so that the compiler keeps the reads.
+    for tree, root in enumerate(roots):
+        if n_rows > INTERPRETED_ROWS:
+            # Reading the tree in order brings it into the cache far sooner than the walk would.
+            for split in range(splits_before[tree], splits_before[tree + 1], _SPLITS_IN_CACHE_LINE):
+                at_split = columns[split] + children[2 * split] + thresholds[split]
+                at_leaf = values[n_splits + tree + split]
+                fetched += at_split + at_leaf + (values[split] if explain else 0.0)
+
+        # All rows step down one level together. The steps are independent and free of branches on
+        # the data, so the processor overlaps them and mispredicts none.
         for row in range(n_rows):
             node_of_row[row] = root
             walking[row] = row
@@ -120,3 +131,4 @@ def _walk(
             n_walking = kept
         for row in range(n_rows):
             sums[row] += values[node_of_row[row]]
+    return fetched

@@ -129,9 +129,11 @@ def test_compiles_where_no_cache_can_be_written(estimator, forest, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "damage"),
     [
-        ("sizes", lambda sizes: sizes * 0),
-        ("sizes", lambda sizes: sizes - 1),
-        ("sizes", lambda sizes: sizes[:1]),
+        ("n_features", lambda count: count - 1),
+        ("n_features", lambda count: count.repeat(2)),
+        ("tree_splits", lambda splits: splits + 1),
+        ("tree_splits", lambda splits: splits[:0]),
+        ("split_bits", lambda bits: np.packbits(np.sort(np.unpackbits(bits)))),
         ("split_bits", lambda bits: bits[:-1]),
         ("split_bits", lambda bits: bits * 0),
         ("split_bits", lambda bits: bits | 255),
@@ -150,6 +152,12 @@ def test_damaged_arrays_are_refused(forest, name, damage):
         Forest(**arrays | {name: damage(arrays[name])})
 
 
+def reachable(trees, nodes):
+    for node in nodes:
+        yield node
+        yield from reachable(trees, trees.children[2 * node : 2 * node + 2])
+
+
 @given(st.data())
 def test_any_shape_that_is_accepted_can_be_walked(forest, data):
     is_split = np.unpackbits(forest.arrays()["split_bits"])
@@ -160,7 +168,7 @@ def test_any_shape_that_is_accepted_can_be_walked(forest, data):
     except DamagedForestError:
         return
     assert sorted([*trees.roots, *trees.children]) == list(range(len(trees.values)))
-    assert (trees.children > np.arange(len(trees.children)) // 2).all()
+    assert set(reachable(trees, trees.roots)) == set(range(len(trees.values)))
 
 
 @pytest.mark.parametrize(
