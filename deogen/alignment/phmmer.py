@@ -18,10 +18,10 @@ from deogen.variants.fasta import read_fasta
 from deogen.variants.residues import CODE_OF_BYTE, GAP, decode, encode
 
 MAX_HITS = 5_000
-MAX_LENGTH = 100_000  # HMMER's limit
+MAX_LENGTH = 100_000
 MIN_DOMAIN_BITS = 10  # a hit's weaker stretches are often chance
 BATCH_RESIDUES = 2_000_000
-# HMMER's memory grows with query length x hit length, so longer queries are searched in pieces.
+# HMMER's memory grows with query length x hit length, so long sequences are searched in pieces.
 PIECE_LENGTH = 2_500
 
 _AMINO = easel.Alphabet.amino()
@@ -34,15 +34,23 @@ class _Hit(NamedTuple):
     row: NDArray[np.uint8]
 
 
+class _Match(NamedTuple):
+    """A piece of the query found in a piece of a database sequence."""
+
+    hit: plan7.Hit
+    query_start: int
+    hit_start: int
+
+
 def search(query: str, databases: Sequence[Path], jobs: int = 1) -> Alignment:
     """The best `MAX_HITS` distinct sequences, other than the query, at E <= 0.1 over all databases.
 
     The files may be compressed, and are read in batches, so memory does not grow with their size.
     """
     codes = encode(query)
-    pieces = np.array_split(codes, math.ceil(len(codes) / PIECE_LENGTH))
+    pieces = _pieces(decode(codes))
     builder, background = plan7.Builder(_AMINO), plan7.Background(_AMINO)
-    profiles = [builder.build(_digital("query", decode(piece)), background)[0] for piece in pieces]
+    profiles = [builder.build(_digital("query", piece), background)[0] for _, piece in pieces]
 
     hits: dict[str, _Hit] = {}
     searched = 0
@@ -65,8 +73,14 @@ def _rank(entry: tuple[str, _Hit]) -> tuple[float, float, str]:
     return hit.pvalue, -hit.bits, letters
 
 
-def _digital(name: str, letters: str) -> easel.DigitalSequence:
-    return easel.TextSequence(name=name, sequence=letters).digitize(_AMINO)
+def _pieces(letters: str) -> list[tuple[int, str]]:
+    """Even pieces of at most `PIECE_LENGTH`, each with its start."""
+    length = math.ceil(len(letters) / math.ceil(len(letters) / PIECE_LENGTH))
+    return [(start, letters[start : start + length]) for start in range(0, len(letters), length)]
+
+
+def _digital(name: str, letters: str) -> "easel.DigitalSequence[easel.AA]":
+    return easel.TextSequence(name=name, sequence=letters).digitize(_AMINO)  # type: ignore[return-value]
 
 
 def _batches(databases: Sequence[Path]) -> Iterator[list[str]]:
@@ -90,27 +104,40 @@ def _batches(databases: Sequence[Path]) -> Iterator[list[str]]:
 
 
 def _search_batch(profiles: list[plan7.HMM], batch: list[str]) -> tuple[int, dict[str, _Hit]]:
+    targets = [(letters, *piece) for letters in batch for piece in _pieces(letters)]
     block = easel.DigitalSequenceBlock(
-        _AMINO, (_digital(str(number), letters) for number, letters in enumerate(batch))
+        _AMINO, (_digital(str(number), piece) for number, (*_, piece) in enumerate(targets))
     )
-    ends = np.cumsum([profile.M for profile in profiles])
-    hits: dict[str, _Hit] = {}
-    for profile, end in zip(profiles, ends, strict=True):
-        for found in plan7.Pipeline(_AMINO, E=MAX_EVALUE).search_hmm(profile, block).reported:
-            letters = batch[int(found.name)]
-            earlier = hits.get(letters) or _Hit(1.0, 0.0, np.full(ends[-1], GAP, np.uint8))
-            earlier.row[end - profile.M : end] = _row(found, profile.M)
-            pvalue = min(earlier.pvalue, found.pvalue * len(profiles))
-            hits[letters] = _Hit(pvalue, max(earlier.bits, found.score), earlier.row)
+    pipeline = plan7.Pipeline(_AMINO, E=MAX_EVALUE, Z=len(batch))
+    matches: dict[str, list[_Match]] = {}
+    length = 0
+    for profile in profiles:
+        for hit in pipeline.search_hmm(profile, block).reported:
+            letters, start, _ = targets[int(hit.name)]
+            matches.setdefault(letters, []).append(_Match(hit, length, start))
+        pipeline.clear()
+        length += profile.M
+    hits = {}
+    for letters, found in matches.items():
+        best = max((match.hit for match in found), key=lambda hit: hit.score)
+        tries = len(profiles) * len(_pieces(letters))
+        hits[letters] = _Hit(best.pvalue * tries, best.score, _row(found, length, len(letters)))
     return len(batch), hits
 
 
-def _row(hit: plan7.Hit, length: int) -> NDArray[np.uint8]:
-    """The hit's residue at each query position; where its domains overlap, the best one's."""
-    row = np.full(length, GAP, np.uint8)
-    for domain in sorted(hit.domains, key=lambda domain: domain.score):
-        if domain.score >= min(MIN_DOMAIN_BITS, hit.best_domain.score):
-            aligned = domain.alignment
-            matched = encode(aligned.hmm_sequence) != GAP
-            row[aligned.hmm_from - 1 : aligned.hmm_to] = encode(aligned.target_sequence)[matched]
+def _row(matches: list[_Match], query_length: int, hit_length: int) -> NDArray[np.uint8]:
+    """The hit's residue at each query position. Better domains choose first, on both sides."""
+    row = np.full(query_length, GAP, np.uint8)
+    filled, used = np.zeros(query_length, bool), np.zeros(hit_length, bool)
+    domains = [(domain, match) for match in matches for domain in match.hit.domains]
+    for domain, match in sorted(domains, key=lambda pair: -pair[0].score):
+        if domain.score < MIN_DOMAIN_BITS and filled.any():
+            break
+        aligned = domain.alignment
+        cells, matched = encode(aligned.target_sequence), encode(aligned.hmm_sequence) != GAP
+        columns = match.query_start + np.arange(aligned.hmm_from - 1, aligned.hmm_to)
+        places = match.hit_start + aligned.target_from - 2 + np.cumsum(cells != GAP)[matched]
+        free = ~filled[columns] & ~used[places]
+        row[columns[free]] = cells[matched][free]
+        filled[columns[free]] = used[places[free]] = True
     return row

@@ -53,7 +53,7 @@ def read_alignment(path: Path, query: str) -> Alignment:
     rows = np.full((len(records), len(query)), UNKNOWN, np.uint8)
     rows[:, place_of_column[columns]] = cells
 
-    homologs = (cells < UNKNOWN).any(axis=1)
+    homologs = np.count_nonzero(cells < UNKNOWN, axis=1) > 0
     homologs[anchor] = False
     if not homologs.any():
         raise UnusableFileError(path, "holds the protein but no homolog aligned with it.")

@@ -1,6 +1,6 @@
 """Fit the early-folding SVM to Start2Fold (Pancsa et al. 2016), and test it on held-out families.
 
-python -m deogen.features.early_folding_training start2fold_efr.tsv
+python -m deogen.features.early_folding_training
 """
 
 import csv
@@ -23,6 +23,7 @@ from sklearn.svm import LinearSVC
 
 from deogen.features.early_folding import BEYOND_END, FORMAT, EarlyFolding, weights_path
 from deogen.files import open_text, written_whole
+from deogen.sources.download import fetch
 from deogen.variants import chemistry
 from deogen.variants.residues import AMINO_ACIDS, LETTERS, UNKNOWN, decode, encode
 
@@ -154,8 +155,9 @@ def validate(examples: Examples) -> dict[str, float]:
     }
 
 
-def refit(start2fold: Path, output: Path = weights_path()) -> None:  # noqa: B008
+def refit(start2fold: Path | None = None, output: Path | None = None) -> None:
     """Fit the early-folding SVM, write its weights and print its held-out accuracy."""
+    start2fold = start2fold or fetch("start2fold")
     examples = read_start2fold(start2fold)
     model, settings = fit(examples)
     record = {
@@ -167,7 +169,7 @@ def refit(start2fold: Path, output: Path = weights_path()) -> None:  # noqa: B00
         "intercept": round(model.intercept, 5),
         "weights": model.weights.astype(float).round(5).tolist(),
     }
-    with written_whole(output) as scratch:
+    with written_whole(output or weights_path()) as scratch:
         scratch.write_text(json.dumps(record) + "\n")
     print(json.dumps(record["held_out"], indent=2))
 

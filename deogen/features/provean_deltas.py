@@ -14,7 +14,10 @@ The boundary before query residue `i` is forward column `i + 1`, and the boundar
 mirror image of that column in the backward table.
 """
 
+# mypy does not know that numba supplies an intrinsic's first argument.
+# mypy: disable-error-code="call-arg,var-annotated"
 import math
+from collections.abc import Iterable
 
 import numba
 import numpy as np
@@ -80,7 +83,7 @@ class DeltaScorer:
         self._weights = aligned_zeros(width)
         self._totals = aligned_zeros(_MUTANTS, width)
 
-    def total(self, subjects: list[tuple[Codes, NDArray[np.integer]]]) -> Table:
+    def total(self, subjects: Iterable[tuple[Codes, NDArray[np.integer]]]) -> Table:
         """The (20, length) sum of deltas over subjects, each with a weight for every position."""
         residues = slice(1, self._length + 1)
         self._totals[:] = 0

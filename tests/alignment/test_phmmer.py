@@ -14,6 +14,8 @@ from deogen.variants.residues import decode
 QUERY = human_proteome()["P01112"].sequence
 RELATIVES = [human_proteome()[accession].sequence for accession in ("P62826", "P01111", "P61224")]
 OTHERS = [human_proteome()[accession].sequence for accession in ("P68871", "P04637", "P0DP23")]
+WITH_INDELS = QUERY[:40] + "WWWW" + QUERY[40:120] + QUERY[123:]
+WITH_INDELS_ROW = QUERY[:120] + "---" + QUERY[123:]
 
 
 def fasta(sequences):
@@ -52,13 +54,17 @@ def test_batches_of_compressed_files_give_the_hits_of_one_phmmer_run(tmp_path, m
     np.testing.assert_allclose(alignment.evalues, [hit.evalue for hit in expected.reported])
 
 
-@pytest.mark.parametrize("piece_length", [2500, 100])
-def test_rows_follow_the_query_through_indels(database, monkeypatch, piece_length):
-    monkeypatch.setattr(phmmer, "PIECE_LENGTH", piece_length)
-    homolog = QUERY[:40] + "WWWW" + QUERY[40:120] + QUERY[123:]
-    alignment = search(QUERY, database(homolog))
-    assert decode(alignment.rows[0]) == QUERY[:120] + "---" + QUERY[123:]
-    assert sequences_of(alignment) == [homolog]
+def test_rows_follow_the_query_through_indels(database):
+    alignment = search(QUERY, database(WITH_INDELS))
+    assert decode(alignment.rows[0]) == WITH_INDELS_ROW
+    assert sequences_of(alignment) == [WITH_INDELS]
+
+
+def test_pieces_lose_only_a_few_residues_at_their_ends(database, monkeypatch):
+    monkeypatch.setattr(phmmer, "PIECE_LENGTH", 100)
+    row = decode(search(QUERY, database(WITH_INDELS)).rows[0])
+    assert (row[:90], row[100:]) == (WITH_INDELS_ROW[:90], WITH_INDELS_ROW[100:])
+    assert all(cell in (true, "-") for cell, true in zip(row, WITH_INDELS_ROW, strict=True))
 
 
 def test_domains_far_apart_in_a_hit_share_its_row(database):
@@ -90,3 +96,9 @@ def test_unusable_databases_are_named(database, tmp_path, monkeypatch, jobs):
         search(QUERY, database("ACGT" * 25_001), jobs)
     with pytest.raises(UnusableFileError, match=r"absent\.fa"):
         search(QUERY, [*database(*OTHERS * 4), tmp_path / "absent.fa"], jobs)
+
+
+def test_a_residue_of_a_hit_fills_one_position_only(database, monkeypatch):
+    monkeypatch.setattr(phmmer, "PIECE_LENGTH", len(QUERY))
+    alignment = search(RELATIVES[1] + QUERY, database(QUERY))
+    assert decode(alignment.rows[0]) == "-" * len(RELATIVES[1]) + QUERY
