@@ -74,7 +74,7 @@ def compiled_walk() -> Callable[..., float]:
 
 
 def _interpreted_walk(*arrays: Any) -> None:
-    _walk(*map(memoryview, arrays))  # Python indexes these several times faster than arrays.
+    _walk(*(array.data for array in arrays))  # Python indexes memoryviews faster than arrays.
 
 
 def _columns_of(inputs: NDArray[np.float32]) -> NDArray[np.float32]:
