@@ -184,6 +184,8 @@ def _transfer(url: str, path: Path) -> None:
         raise _TransferError(f"answered with status {error.response.status_code}") from error
     except requests.exceptions.ChunkedEncodingError as error:
         raise _TransferError("broke off before the end") from error
+    except requests.exceptions.SSLError as error:
+        raise _TransferError("could not be trusted (see REQUESTS_CA_BUNDLE)") from error
     except ValueError as error:
         raise _TransferError("is not an http or https URL") from error
     except requests.RequestException as error:

@@ -1,7 +1,7 @@
 """What the words and numbers of a label column mean. Nothing here guesses."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from enum import IntEnum
 
 
@@ -68,19 +68,21 @@ def meanings(
     harmful = set(map(plain, positive)) & found.keys()
     if contrary := sorted(label for label in harmful if found[label] == Meaning.BENIGN):
         raise UnclearLabelsError(f"calls variants {contrary[0]!r}, so that cannot be --positive.")
+    if "p" in found and any(found[label] is None for label in harmful):
+        found["p"] = None  # beside D for disease, P is a polymorphism
     unknown = {label for label, meaning in found.items() if meaning is None} - harmful
     has_benign = Meaning.BENIGN in found.values()
 
     if harmful and (len(unknown) > 1 or (unknown and has_benign)):
         raise UnclearLabelsError(
-            f"has the labels {_listed(unknown)}, and which is harmless is not obvious: "
+            f"has the labels {listed(sorted(unknown))}, and which is harmless is not obvious: "
             "write 'benign' or 'unclassified' in their place."
         )
     if unknown and not harmful:
         is_binary = unknown <= _YES | _NO and len(unknown & _NO) <= 1
         if not (one_is_harmful and is_binary):
             raise UnclearLabelsError(
-                f"has the labels {_listed(unknown)}, whose meaning is not obvious: name the "
+                f"has the labels {listed(sorted(unknown))}, whose meaning is not obvious: name the "
                 "harmful one with --positive, or write 'pathogenic', 'benign' or 'unclassified'."
             )
         harmful = unknown & _YES
@@ -107,6 +109,8 @@ def _of_words(label: str) -> Meaning | None:
     return found.pop() if len(found) == 1 else Meaning.UNCLASSIFIED
 
 
-def _listed(labels: set[str]) -> str:
-    shown = ", ".join(repr(label[:40]) for label in sorted(labels)[:6])
-    return shown + (f" and {len(labels) - 6} more" if len(labels) > 6 else "")
+def listed(names: Iterable[str]) -> str:
+    """A few of a user's names or labels, to stand in a sentence."""
+    names = list(names)
+    shown = ", ".join(repr(name[:40]) for name in names[:6])
+    return shown + (f" and {len(names) - 6} more" if len(names) > 6 else "")

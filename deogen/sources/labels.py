@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.sources.download import checksum
-from deogen.sources.label_rows import FATES, KEPT, LabelRows, listed_keys, resolve_labels
+from deogen.sources.label_rows import FATES, KEPT, LabelRows, label_rows
+from deogen.sources.label_variants import NO_VARIANT, row_variants
 from deogen.sources.label_words import plain
 from deogen.variants.proteome import human_proteome
-from deogen.variants.readers.tables import read_table
+from deogen.variants.readers.tables import Table, read_table
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Variants
 
@@ -74,8 +75,12 @@ def read_labels(
     `exclude` files are left out whatever their label there, if any. `min_stars` applies to the
     files that give a review status.
     """
-    tables = [(Path(path), read_table(Path(path))) for path in paths]
-    return labels_of_tables(tables, positive=positive, exclude=exclude, min_stars=min_stars)
+    tables = [(Path(path), open_table(Path(path))) for path in paths]
+    return _merged(tables, positive, exclude, min_stars)
+
+
+def open_table(path: Path) -> Table:
+    return _as_table(read_table(path))
 
 
 def labels_of_tables(
@@ -86,15 +91,29 @@ def labels_of_tables(
     min_stars: int = 0,
 ) -> Labels:
     """`read_labels` for files that `read_table` has read, and whose other columns matter."""
+    opened = [(path, _as_table(frame)) for path, frame in tables]
+    return _merged(opened, positive, exclude, min_stars)
+
+
+def _as_table(frame: pd.DataFrame) -> Table:
+    return Table(list(frame), iter(frame.to_numpy().tolist()))
+
+
+def _merged(
+    tables: list[tuple[Path, Table]],
+    positive: str | Collection[str] | None,
+    exclude: Sequence[Path],
+    min_stars: int,
+) -> Labels:
     if not tables:
         raise UsageError("At least one file of labels is needed.")
     harmful = [positive] if isinstance(positive, str) else list(positive or ())
-    files = [resolve_labels(path, table, harmful, min_stars) for path, table in tables]
+    files = [label_rows(path, table, harmful, min_stars) for path, table in tables]
     for label in harmful:
         if not any(plain(label) in file.harmful for file in files):
             raise UsageError(f"No row has the label {label!r} that --positive names.")
     for path in map(Path, exclude):
-        excluded = listed_keys(path, read_table(path))
+        excluded = _listed_keys(path)
         for file in files:
             file.leave_out(np.isin(file.key, excluded), "excluded")
 
@@ -105,14 +124,14 @@ def labels_of_tables(
     keys = np.empty(0, np.int64)
     for file in files:
         file.leave_out(np.isin(file.key, disputed), "conflict_between_files")
-        file.leave_out(pd.Series(file.key).where(file.kept).duplicated().to_numpy(), "repeat")
+        file.leave_out(pd.Series(file.key).where(file.met(*KEPT)).duplicated().to_numpy(), "repeat")
         file.leave_out(np.isin(file.key, keys), "repeat_between_files")
         keys = np.sort(np.concatenate([keys, file.keys(*KEPT)]))
 
     accounts = [_account(path, file) for (path, _), file in zip(tables, files, strict=True)]
     if not len(keys):
         causes = "; ".join(f"{n:,} {FATES[f]}" for f in FATES if (n := accounts[0].counts[f]))
-        raise UnusableFileError(tables[0][0], f"has no usable label ({causes or 'no rows'}).")
+        raise UnusableFileError(tables[0][0], f"has no usable label ({causes}).")
     variant_of_row = [
         np.where(file.met(*KEPT, "repeat", "repeat_between_files"), keys.searchsorted(file.key), -1)
         for file in files
@@ -120,6 +139,15 @@ def labels_of_tables(
     in_file = np.column_stack([np.isin(np.arange(len(keys)), rows) for rows in variant_of_row])
     pathogenic = np.isin(keys, np.concatenate([file.keys("pathogenic") for file in files]))
     return Labels(_variants_of(keys), pathogenic, in_file, accounts, variant_of_row)
+
+
+def _listed_keys(path: Path) -> NDArray[np.int64]:
+    """Every variant that a file may mean, even on doubtful numbering: a leak is the worse error."""
+    header, rows, *_ = open_table(path)
+    key = row_variants(path, header, rows).key
+    if (key == NO_VARIANT).all():
+        raise UnusableFileError(path, "names no known missense variant, so it would exclude none.")
+    return key[key != NO_VARIANT]
 
 
 def _disputed(files: list[LabelRows]) -> NDArray[np.int64]:

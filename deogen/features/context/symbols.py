@@ -38,13 +38,18 @@ def join_symbols(symbols: Iterable[str], genes: list[Gene]) -> dict[str, tuple[i
             meanings[symbol.upper()].add(gene)
     candidates = {symbol: meanings[symbol.upper()] for symbol in set(symbols)}
     taken = {gene for found in candidates.values() if len(found) == 1 for gene in found}
-    listed = {symbol.upper() for symbol in candidates}
 
-    joined = {}
+    chosen = {}
     for symbol, found in candidates.items():
         approved = {gene for gene in found if gene.symbol.upper() == symbol.upper()}
-        former = {gene for gene in found - approved if gene.symbol.upper() not in listed}
-        chosen = (approved - taken) or (former - taken if len(found) > 1 else former) or approved
-        if len(chosen) == 1 and (proteins := chosen.pop().proteins):
-            joined[symbol] = proteins
-    return joined
+        left = found if len(found) == 1 else (approved - taken) or (found - taken) or approved
+        if len(left) == 1:
+            (chosen[symbol],) = left
+    # A gene that is there under today's symbol takes nothing from a former one.
+    current = {symbol for symbol, gene in chosen.items() if gene.symbol.upper() == symbol.upper()}
+    named_today = {chosen[symbol] for symbol in current}
+    return {
+        symbol: gene.proteins
+        for symbol, gene in chosen.items()
+        if gene.proteins and (symbol in current or gene not in named_today)
+    }
