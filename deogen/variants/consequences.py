@@ -27,6 +27,8 @@ class Kind(StrEnum):
         return NotMissenseError(change, self.value, harmless=harmless)
 
 
+DISRUPTIVE = (Kind.FRAMESHIFT, Kind.STOP_GAIN, Kind.START_LOSS, Kind.STOP_LOSS, Kind.IN_FRAME)
+
 # Sequence Ontology (VEP, SnpEff, bcftools, ClinVar, gnomAD), MAF and ANNOVAR, with `_` for spaces.
 _TERMS = {
     Kind.FRAMESHIFT: r"(?<!non)frame_?shift",
@@ -35,7 +37,8 @@ _TERMS = {
     Kind.STOP_LOSS: r"stop_?los|nonstop",
     Kind.IN_FRAME: r"in_?frame|nonframeshift|protein_altering",
     Kind.SPLICE_SITE: r"splice_(?:donor|acceptor|site)(?!_region|_5th)|splicing",
-    Kind.STRUCTURAL: r"ablation|amplification|exon_loss|copy_number|fusion|translocation",
+    Kind.STRUCTURAL: r"ablation|amplification|exon_loss|copy_number|fusion|translocation|deletion"
+    r"|duplication|insertion|indel|inversion",
     Kind.UNKNOWN: r"coding_sequence|incomplete_terminal|^unknown",
     Kind.SPLICE_REGION: r"splice",
     Kind.SYNONYMOUS: r"(?<!non)(?<!non_)synonymous|silent|(?:stop|start)_retained",
@@ -57,6 +60,12 @@ def kind_of(terms: str) -> Kind | None:
 @lru_cache(maxsize=4096)
 def says_missense(terms: str) -> bool:
     return bool(re.search(r"missense|non_?synonymous", _plain(terms)))
+
+
+@lru_cache(maxsize=4096)
+def gravity(terms: str) -> int:
+    """Lower for graver consequences."""
+    return -1 if says_missense(terms) else list(Kind).index(kind_of(terms) or Kind.UNKNOWN)
 
 
 def says_splicing(terms: str) -> bool:

@@ -20,6 +20,11 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
 
 
+def printable(text: str) -> str:
+    """A user's text with nothing in it that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def titled(protein: Protein) -> str:
     return f"{protein.accession} ({protein.gene})" if protein.gene else protein.accession
 
@@ -89,11 +94,14 @@ class ReferenceMismatchError(VariantError):
         self.accession, self.position = protein.accession, change.position
         self.given, self.found = change.wild_type, protein.sequence[change.position - 1]
         names = {**THREE_LETTER, "U": "Sec"}
-        hint = hint or "name the transcript or use the canonical UniProt position"
+        advice = "name the transcript or use the canonical UniProt position"
+        cause = f"the change may use another isoform's numbering: {hint or advice}"
+        if self.found == change.mutant:
+            cause = f"UniProt may hold the other allele of a common variant, or {cause}"
         super().__init__(
             f"Residue {self.position} of {titled(protein)} is {self.found} "
             f"({names.get(self.found, 'unknown')}), not {self.given} ({names[self.given]}); "
-            f"the change may use another isoform's numbering: {hint}."
+            f"{cause}."
         )
 
 

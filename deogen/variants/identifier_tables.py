@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 from deogen.files import open_text, written_whole
 from deogen.variants.fasta import read_fasta
+from deogen.variants.pairing import Stretch, format_stretches, identical_stretches
 from deogen.variants.proteome import human_proteome
 from deogen.variants.shipped import AMBIGUOUS, FORMAT_LINE, protein_at
-from deogen.variants.pairing import format_stretches, identical_stretches
 from deogen.variants.transcripts import CANONICAL, Scope
 
 Row = dict[str, str]
@@ -71,7 +71,10 @@ class Genes:
                     self.others[name].append(symbol)
 
     def of(self, *names: str) -> list[str]:
-        return next((self.current[n.upper()] for n in names if n.upper() in self.current), [])
+        """By the first current name, or else by a former one that only one gene has had."""
+        names = tuple(name.upper() for name in names)
+        names += tuple(self.others[n][0] for n in names if len(self.others.get(n, ())) == 1)
+        return next((self.current[name] for name in names if name in self.current), [])
 
     def rows(self, mane_select: set[str]) -> list[tuple[str, str]]:
         def cell(accessions: list[str]) -> str:
@@ -138,6 +141,13 @@ class Transcripts:
             for name in (row["RefSeq_nuc"], row["Ensembl_nuc"]):
                 self.gene_of[_stem(name)] = genes.of(row["HGNC_ID"], row["symbol"])
         self.sequenced = _sequenced(data, self.gene_of)
+        self.old_lengths_of_protein = defaultdict(set)
+        for row in old_refseq:
+            for accession in (
+                self.gene_of[row["protein.ID"]] if row["aa.length"].isdecimal() else ()
+            ):
+                self.old_lengths_of_protein[accession].add(int(row["aa.length"]))
+        self.by_length = {(p.accession, length): p for length, p in self.sequenced.values()}
         self.products = {
             _stem(row["RefSeq_nuc"]): self._product(
                 _stem(row["RefSeq_nuc"]), _stem(row["Ensembl_nuc"]), row["RefSeq_prot"]
@@ -160,6 +170,9 @@ class Transcripts:
         as_long = [a for a in accessions if len(protein_at(a)) == length]
         if len(as_long) == 1:
             return Product(as_long[0], "", CANONICAL)
+        for accession in accessions:
+            if length and (accession, length) in self.by_length:
+                return self.by_length[accession, length]
         return Product(min(accessions, key=lambda a: abs(len(protein_at(a)) - (length or 0))))
 
     def _editions(self) -> Iterator[tuple[str, Scope, Product]]:
@@ -178,13 +191,14 @@ class Transcripts:
             earlier = self.sequenced.get(ensembl, (0, product))[1]
             if earlier != product:
                 yield _stem(row["Ensembl_prot"]), Scope.EARLIER, earlier
-            if refseq in self.exons and self.twins.get(refseq) != ensembl:
-                # On GRCh37 this id is absent, or has other exons.
-                yield ensembl, Scope.GRCH37, unknown
-                yield _stem(row["Ensembl_prot"]), Scope.GRCH37, unknown
-            if twin := self.twins.get(refseq):
-                if twin != ensembl or earlier != product:
-                    yield twin, Scope.GRCH37, product
+            twin = self.twins.get(refseq)
+            if twin and (twin != ensembl or earlier != product):
+                yield twin, Scope.GRCH37, product
+            if twin != ensembl:
+                # A twin with another id shows that this one had other exons on GRCh37.
+                for scope, then in [(Scope.GRCH37, unknown)] if twin else self._on_grch37(earlier):
+                    yield ensembl, scope, then
+                    yield _stem(row["Ensembl_prot"]), scope, then
         for name, (_, product) in self.sequenced.items():
             if current.get(name) != product:
                 yield name, Scope.EARLIER, product
@@ -196,7 +210,26 @@ class Transcripts:
                     if name not in current and name not in self.sequenced:
                         yield name, Scope.EARLIER, product
                 elif name in self.exons and name not in current and self.gene_of[name]:
-                    yield name, Scope.EARLIER, self._product(name, "", "")
+                    retired = self._product(name, "", "")
+                    yield name, Scope.EARLIER, retired
+                    if name in self.twins:
+                        yield self.twins[name], Scope.GRCH37, retired
+
+    def _on_grch37(self, product: Product) -> Iterator[tuple[Scope, Product]]:
+        """With no twin to go by, ask RefSeq of that time whether the gene's model has changed."""
+        old_lengths = self.old_lengths_of_protein[product.accession]
+        length = int(product.length or len(protein_at(product.accession)))
+        if length in old_lengths:
+            yield Scope.GRCH37, product
+        elif old_lengths and product.stretches == CANONICAL:
+            # A residue kept its number, or its distance from the end.
+            yield Scope.GRCH37, product
+            old = min(old_lengths, key=lambda old: (abs(old - length), old))
+            shared = min(old, length)
+            from_the_end = (Stretch(old - shared + 1, length - shared + 1, shared),)
+            yield Scope.RIVAL, Product(product.accession, str(old), format_stretches(from_the_end))
+        else:
+            yield Scope.GRCH37, Product(product.accession)
 
     def _kept_its_length(self, refseq_protein: str, product: Product) -> bool:
         """Whether the protein was never revised, or was as long in an old annotation."""

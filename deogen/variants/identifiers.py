@@ -21,7 +21,7 @@ from deogen.variants.fasta import read_fasta
 from deogen.variants.notation import split_names
 from deogen.variants.proteome import Protein, human_proteome
 from deogen.variants.shipped import AMBIGUOUS, protein_at, shipped_lines
-from deogen.variants.transcripts import protein_encoded_by
+from deogen.variants.transcripts import editions, protein_encoded_by
 
 LONGEST_SEQUENCE = 40_000
 
@@ -39,8 +39,7 @@ def _gene_lines() -> list[str]:
     return shipped_lines("genes.tsv.xz")
 
 
-def _names_from(prefix: str) -> Iterator[list[str]]:
-    lines = _gene_lines()
+def _starting_with(prefix: str, lines: list[str]) -> Iterator[list[str]]:
     following = (lines[row] for row in range(bisect_left(lines, prefix), len(lines)))
     return (line.split("\t") for line in takewhile(lambda x: x.startswith(prefix), following))
 
@@ -60,12 +59,16 @@ def products(name: str) -> tuple[tuple[Protein, ...], bool]:
         return (protein_at(name),), True
     if name.endswith("_HUMAN") and name in _entry_names():
         return (protein_at(proteome.accessions[_entry_names()[name]]),), True
-    for _, accessions in _names_from(f"{name}\t"):
+    for _, accessions in _starting_with(f"{name}\t", _gene_lines()):
         return tuple(map(protein_at, accessions.lstrip(AMBIGUOUS).split())), (
             not accessions.startswith(AMBIGUOUS)
         )
-    same = _with_sequence(name.rstrip("*")) if _SEQUENCE.fullmatch(name) else ()
+    same = _with_sequence(name.rstrip("*")) if is_sequence(name) else ()
     return same, len(same) == 1
+
+
+def is_sequence(text: str) -> bool:
+    return bool(_SEQUENCE.fullmatch(text.strip().upper()))
 
 
 def _with_sequence(sequence: str) -> tuple[Protein, ...]:
@@ -82,6 +85,11 @@ def find_protein(text: str) -> Protein:
     """
     name, transcript = split_names(text)
     return protein_encoded_by(transcript) if transcript else protein_named(name)
+
+
+def names_protein(text: str) -> bool:
+    name, transcript = split_names(text)
+    return bool(transcript or products(name)[0])
 
 
 def protein_named(name: str) -> Protein:
@@ -105,7 +113,7 @@ def _why_unknown(name: str) -> str:
             f"{quoted(name)} looks like a gene symbol that a spreadsheet turned into a date (as "
             "SEPT2 becomes 2-Sep); write the current symbol, such as SEPTIN2 or MARCHF1, as text."
         )
-    if _SEQUENCE.fullmatch(upper):
+    if is_sequence(name):
         return (
             "This sequence is not a canonical human protein; to score it, give it with --sequence "
             "and its homologs with --alignment or --homologs."
@@ -159,9 +167,9 @@ def own_protein(sequence: str | Path) -> Protein:
 
 
 def search_proteins(text: str, limit: int = 10) -> list[Protein]:
-    """Completions: exact names, then symbols, accessions, other names and descriptions."""
+    """Completions: exact names, then starts of names, descriptions and pieces of sequence."""
     start = text.strip().upper()
-    if not start:
+    if not 0 < len(start) <= LONGEST_SEQUENCE:
         return []
     found: dict[str, None] = {}
     for accession in _completions(start):
@@ -171,14 +179,34 @@ def search_proteins(text: str, limit: int = 10) -> list[Protein]:
     return [protein_at(accession) for accession in found]
 
 
+@cache
+def _searchable() -> list[list[str]]:
+    """Symbols, accessions and entry names, each sorted and followed by a tab and the accession."""
+    proteome = human_proteome()
+    return [
+        sorted(f"{name.upper()}\t{a}" for name, a in zip(names, proteome.accessions, strict=True))
+        for names in (proteome.genes, proteome.accessions, proteome.entry_names)
+    ]
+
+
+@cache
+def _descriptions() -> list[str]:
+    return [name.upper() for name in human_proteome().names]
+
+
 def _completions(start: str) -> Iterator[str]:
     proteome = human_proteome()
     yield from (protein.accession for protein in products(start)[0])
-    for names in (proteome.genes, proteome.accessions, proteome.entry_names):
-        matches = [(len(n), n, i) for i, n in enumerate(names) if n.upper().startswith(start)]
-        yield from (proteome.accessions[index] for *_, index in sorted(matches))
-    for _, accessions in _names_from(start):
-        yield from accessions.lstrip(AMBIGUOUS).split()
-    for accession, description in zip(proteome.accessions, proteome.names, strict=True):
-        if start in description.upper():
+    if transcript := split_names(start)[1]:
+        yield from (edition.protein.accession for edition in editions(transcript))
+    for lines in (*_searchable(), _gene_lines()):
+        for _, accessions in _starting_with(start, lines):
+            yield from accessions.lstrip(AMBIGUOUS).split()
+    for accession, description in zip(proteome.accessions, _descriptions(), strict=True):
+        if start in description:
             yield accession
+    if re.fullmatch("[A-Z]{10,}", piece := "".join(start.split())):
+        for found in re.finditer(piece.encode(), proteome.residues.data):
+            index = int(np.searchsorted(proteome.offsets, found.start(), "right")) - 1
+            if found.end() <= proteome.offsets[index + 1]:
+                yield proteome.accessions[index]

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from deogen.variants.consequences import Kind
 from deogen.variants.errors import (
     HOW_TO_ANNOTATE,
+    NotMissenseError,
     UnreadableError,
     UnsupportedError,
     VariantError,
@@ -23,7 +25,7 @@ _UNUSUAL = {
     **dict.fromkeys(["O", "PYL"], "pyrrolysine"),
     **dict.fromkeys(["B", "Z", "J", "ASX", "GLX", "XLE", "XAA"], "an undetermined residue"),
 }
-_LONGEST_CHANGE = 2000
+_LONGEST_CHANGE = 1000
 
 _SIMPLE = re.compile(r"(?:P\.)?([A-Z]{1,3})(\d{1,9})([A-Z]{1,3})", re.ASCII)
 _POSITION_FIRST = re.compile(r"(\d+)[\s,;]+([A-Z]{1,3})[\s,;/>]+([A-Z]{1,3})")
@@ -54,12 +56,15 @@ _NAMES = re.compile(
     r"|(?P<isoform>(?P<accession>[A-Z]\d[A-Z\d]{3}\d(?:[A-Z][A-Z\d]{2}\d)?)-\d+)",
     re.I,
 )
-_PLAIN_VARIANT = re.compile(r"([A-Za-z][A-Za-z\d]+)[ :\t,]((?:p\.)?[A-Za-z]{1,3}\d+[A-Za-z]{1,3})")
-_FIRST_WORD = re.compile(r"([^\s:,;(]+(?:\s*\([^().]+(?:\.\d+)?\))?)[\s:,;]+(.*)", re.S)
-_STARTS_AS_CHANGE = re.compile(
-    rf"[PCGMNR]\.|[\[(]|{_RESIDUE} \d|(?:[A-Z]|{'|'.join(_STANDARD)})\d+(?:[A-Z*=]|{'|'.join(_STANDARD)})[\s:,;]",
+# The commonest case: a name that is neither an Ensembl id nor a change, and a simple change.
+_PLAIN_VARIANT = re.compile(
+    r"(?!ENS|[A-Z]{1,3}\d+[A-Z]{1,3}\W)([A-Z][A-Z\d]+)[ :\t,]((?:P\.)?[A-Z]{1,3}\d+[A-Z]{1,3})",
     re.I,
 )
+_FIRST_WORD = re.compile(r"([^\s:,;(]+(?: ?\([\w-]+(?:\.\d+)?\))?)[\s:,;]+(.*)", re.S)
+_KNOWN = "|".join([*_STANDARD, *_UNUSUAL])
+_A_CHANGE = re.compile(rf"(?:{_KNOWN})\d+(?:{_KNOWN}|TER|X|[*=])", re.I)
+_NO_NAME = re.compile(rf"[PCGMNR]\.|\[|(?:{_KNOWN})[\s,;]+\d|\d+[\s,;]+(?:{_KNOWN})[\s,;/>]", re.I)
 _PROTEIN_PART = re.compile(r"(?<![A-Z])P\..*", re.I | re.S)
 _EXON = re.compile(r"exon\d+:", re.I)
 
@@ -74,6 +79,8 @@ class Mention(NamedTuple):
     length: int = 0  # of the transcript's protein
     sequence: str = ""  # of the transcript's protein
     cells: Sequence[str] = ()  # shown in the output if this mention is the one chosen
+    note: str = ""
+    error: VariantError | None = None  # what the reader found wrong
 
 
 def parse_change(text: str) -> Substitution:
@@ -82,7 +89,7 @@ def parse_change(text: str) -> Substitution:
     >>> parse_change("p.(Asn45Ser)")
     Substitution(wild_type='N', position=45, mutant='S')
     """
-    bare = text.upper()
+    bare = text.upper().removeprefix("P.")
     match = _SIMPLE.fullmatch(bare) or _SIMPLE.fullmatch(bare := _bare(text))
     if match and match[1] in _STANDARD and match[3] in _STANDARD:
         change = Substitution(_STANDARD[match[1]], int(match[2]), _STANDARD[match[3]])
@@ -96,11 +103,12 @@ def parse_change(text: str) -> Substitution:
 
 def _bare(text: str) -> str:
     """Upper case, without `p.`, brackets, spaces or URL escapes."""
-    bare = unquote(text[:_LONGEST_CHANGE].strip()).upper()
+    bare = unquote(text).strip().upper()
+    if len(bare) > _LONGEST_CHANGE:
+        return ""
     if reordered := _POSITION_FIRST.fullmatch(bare):
         return reordered.expand(r"\2\1\3")
-    bare = re.sub(r"[\s()\[\]]", "", bare).removeprefix("P.")
-    return bare + "..." * (len(text) > _LONGEST_CHANGE and "INS" not in bare)
+    return re.sub(r"[\s()\[\]]", "", bare).removeprefix("P.")
 
 
 def _why_not_missense(text: str, bare: str) -> VariantError:
@@ -143,29 +151,27 @@ def is_nucleotide_level(text: str) -> bool:
     return bool(_NUCLEOTIDE.match(text) or _COORDINATE.match(text))
 
 
-def parse_variant(text: str, protein: str = "") -> Mention:
+def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Mention:
     """Split a variant into its names and its change; `protein` serves if it names none.
+
+    `C1R:S152L` names a gene, unless a protein is given or `implied`: then it is two changes.
 
     >>> parse_variant("NM_000546.6(TP53):c.524G>A (p.Arg175His)")[:3]
     ('TP53', 'p.Arg175His', 'NM_000546.6')
     """
-    plain = _PLAIN_VARIANT.fullmatch(text)
-    if plain and not _SIMPLE.fullmatch(plain[1].upper()) and plain[1][:3].upper() != "ENS":
+    if not protein and (plain := _PLAIN_VARIANT.fullmatch(text)):
         return Mention(plain[1], plain[2])
     protein, transcript = split_names(protein)
     change = text.strip()
     if _SIMPLE.fullmatch(change.upper()):
         return Mention(protein, change, transcript)
-    # A name such as C1R or S1P looks like a change, so one is taken as a name if none is known.
-    for _ in range(2):
+    implied = implied or bool(protein or transcript)
+    for is_first in (True, False):
         parts = _FIRST_WORD.fullmatch(change)
-        if not parts or _COORDINATE.match(change):
+        if not parts or _COORDINATE.match(change) or _NO_NAME.match(change):
             break
         name, named_transcript = split_names(parts[1])
-        is_change = _STARTS_AS_CHANGE.match(change) and not named_transcript
-        if is_change and (protein or transcript or not _SIMPLE.fullmatch(name.upper())):
-            break
-        if change != text.strip() and not named_transcript:
+        if not named_transcript and (not is_first or (implied and _A_CHANGE.fullmatch(name))):
             break
         protein, transcript, change = name or protein, named_transcript or transcript, parts[2]
     if (_NUCLEOTIDE.match(change) or _EXON.match(change)) and (
@@ -176,6 +182,16 @@ def parse_variant(text: str, protein: str = "") -> Mention:
     return Mention(protein, change, transcript)
 
 
+def holds_protein_change(text: str) -> bool:
+    """Whether the text gives a change of a protein, missense or not."""
+    try:
+        parse_change(parse_variant(text).change)
+    except VariantError as error:
+        return isinstance(error, NotMissenseError)
+    return True
+
+
+@lru_cache(maxsize=1 << 16)
 def split_names(text: str) -> tuple[str, str]:
     """The protein or gene, and the transcript or isoform, in a name such as `NM_000546.6(TP53)`."""
     text = text.strip()
@@ -184,6 +200,13 @@ def split_names(text: str) -> tuple[str, str]:
         return text, ""
     gene = match["gene"] or match["gene_first"] or match["accession"] or ""
     return gene, (match["transcript"] or match["transcript_last"] or match["isoform"]).upper()
+
+
+@lru_cache(maxsize=1 << 16)
+def transcript_id(text: str) -> str:
+    """The Ensembl or RefSeq id in a cell; any other name of a transcript is kept as it is."""
+    ids = set(re.findall(_TRANSCRIPT, text.upper()))
+    return ids.pop() if len(ids) == 1 else text
 
 
 def change_from_residues(position: str, wild_type: str, mutant: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 ANCHOR = 20  # a stretch holds at least this many residues that occur once in both sequences
-_MARGIN = 2  # beside a splice junction, a residue or two can agree by chance
+_MARGIN = 2  # where unrelated exons begin, a residue or two can agree by chance
 
 
 class Stretch(NamedTuple):
@@ -56,7 +56,7 @@ def identical_stretches(isoform: str, canonical: str) -> Stretches:
         overlap = left.length - min(
             right.start - left.start, right.canonical_start - left.canonical_start
         )
-        cut = 0 if left.shift == right.shift else max(overlap, 0) + _MARGIN
+        cut = overlap if overlap >= 0 else 0 if left.shift == right.shift else _MARGIN
         tails[index] = heads[index + 1] = cut
     return tuple(
         Stretch(s.start + head, s.canonical_start + head, s.length - head - tail)

@@ -1,14 +1,14 @@
-"""From what an input says of a variant to a checked change of one protein, or the reason why not."""
+"""From what an input says of a variant to a checked change of one protein, or to an error."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.variants.consequences import Kind, kind_of, says_missense
+from deogen.variants.consequences import DISRUPTIVE, Kind, kind_of, says_missense
 from deogen.variants.errors import (
     HOW_TO_ANNOTATE,
     OK,
@@ -28,20 +28,18 @@ from deogen.variants.notation import (
     parse_variant,
     several_changes,
 )
+from deogen.variants.notes import joined, mane_hint, mane_note, naming_note
+from deogen.variants.pairing import identical_stretches
 from deogen.variants.proteome import Protein
-from deogen.variants.pairing import carry_over, identical_stretches, reverse
 from deogen.variants.substitution import Substitution, Variants
 from deogen.variants.transcripts import (
     Edition,
-    differing_mane,
     editions,
+    is_canonical,
     other_isoform,
     place,
     unknown_transcript,
 )
-
-# An annotator that names one of these knows more than the protein change shows.
-_OVERRULING = (Kind.FRAMESHIFT, Kind.STOP_GAIN, Kind.START_LOSS, Kind.STOP_LOSS, Kind.IN_FRAME)
 
 
 class Outcome(NamedTuple):
@@ -61,20 +59,25 @@ class Resolver:
 
     Attributes
     ----------
-    protein : serves mentions that name none
+    protein, transcript : serve mentions that name neither
     only : whether that is the one protein that can be scored
-    offset : added to positions that count along no transcript
+    offset : added to every position
     assembly : the genome build of the annotation, where the file says
     sequences : the user's protein sequences, by transcript id
     """
 
     protein: Protein | None = None
+    transcript: str = ""
     only: bool = False
     offset: int = 0
     assembly: str = ""
     sequences: Mapping[str, str] = field(default_factory=dict)
 
     def resolve(self, mention: Mention) -> Outcome:
+        if self.transcript and not (mention.protein or mention.transcript):
+            mention = mention._replace(transcript=self.transcript)
+        if mention.error:
+            return self._failed(mention, mention.error)
         try:
             outcome = self._on_transcript(mention) if mention.transcript else self._direct(mention)
         except VariantError as error:
@@ -85,26 +88,30 @@ class Resolver:
         return outcome
 
     def _named(self, name: str) -> Protein:
-        if self.protein and name in ("", self.protein.accession):
+        if self.protein and name in ("", self.protein.accession, self.protein.sequence):
             return self.protein
         return protein_named(name)
 
     def _direct(self, mention: Mention) -> Outcome:
+        # An annotator's verdict on a gene that has no protein is better than "unknown protein".
         if mention.protein and not mention.terms:
             protein, change = self._named(mention.protein), _change_of(mention)
         else:
             change, protein = _change_of(mention), self._named(mention.protein)
-        if self.offset:
-            change = change._replace(position=change.position + self.offset)
+        change = self._shifted(change)
         _check(protein, change)
-        note = _naming_note(mention.protein) if mention.protein != protein.accession else ""
-        if protein.accession in differing_mane():
-            note = f"{note} {_mane_note(protein, change)}".lstrip()
-        return Outcome(protein, change, None, "", note)
+        note = naming_note(mention.protein) if mention.protein != protein.accession else ""
+        return Outcome(protein, change, None, "", joined(note, mane_note(protein, change)))
+
+    def _shifted(self, change: Substitution) -> Substitution:
+        return change._replace(position=change.position + self.offset) if self.offset else change
 
     def _on_transcript(self, mention: Mention) -> Outcome:
-        given, transcript = _change_of(mention), mention.transcript
+        given, transcript = self._shifted(_change_of(mention)), mention.transcript
         possible = self._editions(mention)
+        if not possible and mention.terms and not mention.protein:
+            problem = "which is not known to encode a canonical sequence"
+            raise other_isoform(str(given), transcript, problem)
         if not possible:
             raise unknown_transcript(transcript)
         protein, position = place(given, transcript, possible)
@@ -113,9 +120,10 @@ class Resolver:
             raise AmbiguousProteinError(f"{transcript}({mention.protein})", [protein, named[0]])
         change = given._replace(position=position)
         _check(protein, change)
-        canonical = all(edition.is_canonical for edition in possible)
-        note = f"{given} on {transcript} is {change} on {protein.accession}, by alignment."
-        return Outcome(protein, change, None, transcript, "" if canonical else note, canonical)
+        canonical = is_canonical(possible)
+        mapped = f"{given} on {transcript} is {change} on {protein.accession}, by alignment."
+        note = joined("" if canonical else mapped, mention.note)
+        return Outcome(protein, change, None, transcript, note, canonical)
 
     def _editions(self, mention: Mention) -> tuple[Edition, ...]:
         known = editions(mention.transcript, self.assembly, mention.length)
@@ -139,26 +147,7 @@ class Resolver:
             return Outcome(self._likely_protein(mention.protein), None, error)
         possible = self._editions(mention)
         protein = possible[0].protein if possible else None
-        canonical = bool(possible) and all(edition.is_canonical for edition in possible)
-        return Outcome(protein, None, error, mention.transcript, "", canonical)
-
-    def choose(self, mentions: Sequence[Mention]) -> tuple[Mention, Outcome]:
-        """The mention that speaks for a variant which is annotated on several transcripts."""
-        if len(mentions) == 1:
-            return mentions[0], self.resolve(mentions[0])
-        outcomes = [self.resolve(mention) for mention in mentions]
-        settled = {o.protein.index for o in outcomes if o.protein and o.canonical and o.transcript}
-        ranks = [_rank(outcome, settled) for outcome in outcomes]
-        chosen = ranks.index(min(ranks))
-        mention, outcome = mentions[chosen], outcomes[chosen]
-        if outcome.error is None and outcome.protein:
-            if not outcome.canonical and outcome.protein.index in settled:
-                # The canonical transcript is not changed, so the likeness is that of a twin exon.
-                problem = f"outside the coding exons of the canonical {titled(outcome.protein)}"
-                error = other_isoform(_change_of(mention), mention.transcript, problem)
-                return mention, outcome._replace(substitution=None, error=error, note="")
-            outcome = outcome._replace(note=f"{outcome.note} {_others(outcome, outcomes)}".strip())
-        return mention, outcome
+        return Outcome(protein, None, error, mention.transcript, "", is_canonical(possible))
 
 
 def _change_of(mention: Mention) -> Substitution:
@@ -172,7 +161,8 @@ def _change_of(mention: Mention) -> Substitution:
             )
         if kind:
             raise kind.error(mention.change)
-    elif kind in _OVERRULING and not missense:
+    elif kind in DISRUPTIVE and not missense:
+        # VEP writes a frameshift that stops at once as a stop gain, for one.
         raise kind.error(mention.change)
     try:
         return parse_change(mention.change)
@@ -188,7 +178,7 @@ def _check(protein: Protein, change: Substitution) -> None:
     if not 0 < change.position <= len(protein.sequence):
         raise OutOfRangeError(protein, change.position)
     if protein.sequence[change.position - 1] != change.wild_type:
-        raise ReferenceMismatchError(protein, change, _mane_hint(protein, change))
+        raise ReferenceMismatchError(protein, change, mane_hint(protein, change))
     if change.position == 1 and change.wild_type == "M":
         raise Kind.START_LOSS.error(str(change))
 
@@ -196,82 +186,6 @@ def _check(protein: Protein, change: Substitution) -> None:
 @lru_cache(maxsize=1024)
 def _aligned(sequence: str, protein: Protein) -> Edition:
     return Edition(protein, identical_stretches(sequence, protein.sequence), len(sequence))
-
-
-def _rank(outcome: Outcome, settled: set[int]) -> tuple[int, bool]:
-    """Lower is better: the canonical transcript speaks unless it would hide a graver change."""
-    error, protein = outcome.error, outcome.protein
-    if error and error.harmless:
-        rank = 5 if outcome.canonical else 6
-    elif outcome.canonical and outcome.transcript:
-        rank = 0 if error is None else 4 if _is_splice_region(error) else 1
-    elif error is None:
-        rank = 3 if protein and protein.index in settled else 2
-    else:
-        rank = 4 if isinstance(error, NotMissenseError) else 3
-    main = protein is not None and products(protein.gene)[0][:1] == (protein,)
-    return rank, not main
-
-
-def _is_splice_region(error: VariantError) -> bool:
-    return isinstance(error, NotMissenseError) and error.kind == Kind.SPLICE_REGION
-
-
-def _others(chosen: Outcome, outcomes: Sequence[Outcome]) -> str:
-    """What the variant does elsewhere that the score does not cover."""
-    notes = {}
-    for other in outcomes:
-        if other.substitution and other.protein and other.protein != chosen.protein:
-            notes[other.protein.accession] = (
-                f"It is also {other.substitution} in {titled(other.protein)}."
-            )
-        elif isinstance(other.error, NotMissenseError) and other.error.kind in _OVERRULING:
-            notes[other.error.kind] = f"On {other.transcript} it is {other.error.kind}."
-    return " ".join(notes.values())
-
-
-@lru_cache(maxsize=1 << 16)
-def _naming_note(name: str) -> str:
-    candidates, certain = products(name)
-    if not certain:
-        return ""
-    protein, *others = candidates
-    if others:
-        return (
-            f"{name} is read as {protein.accession}, by MANE Select; the gene has another product: "
-            f"{', '.join(other.accession for other in others)}."
-        )
-    upper = name.upper()
-    known = (protein.gene.upper(), protein.accession, protein.entry_name, protein.sequence)
-    if upper.startswith(("ENSG", "HGNC:")) or any(word and word in upper for word in known):
-        return ""
-    return f"{name} is read as {titled(protein)}."
-
-
-def _mane_note(protein: Protein, change: Substitution) -> str:
-    transcript, stretches = differing_mane()[protein.accession]
-    position = carry_over(change.position, reverse(stretches))
-    if position == change.position:
-        return ""
-    there = f"this is {change._replace(position=position)}" if position else "numbering may differ"
-    return f"Numbered on UniProt's sequence; on MANE Select {transcript}, another isoform, {there}."
-
-
-def _mane_hint(protein: Protein, change: Substitution) -> str:
-    transcript, stretches = differing_mane().get(protein.accession, ("", ()))
-    position = carry_over(change.position, stretches)
-    if position is None or protein.sequence[position - 1] != change.wild_type:
-        return ""
-    return (
-        f"if it counts along MANE Select {transcript}, it is {change._replace(position=position)}"
-    )
-
-
-def variants_of(outcomes: Sequence[Outcome]) -> Variants:
-    """The outcomes that can be scored, as arrays."""
-    return Variants.of(
-        (o.protein.index, o.substitution) for o in outcomes if o.protein and o.substitution
-    )
 
 
 @dataclass(frozen=True)
@@ -283,17 +197,20 @@ class Resolved:
     ok: NDArray[np.bool_]
     variants: Variants
 
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> Self:
+        return cls(
+            [o.error.status if o.error else OK for o in outcomes],
+            [o.error.reason if o.error else "" for o in outcomes],
+            np.array([o.error is None for o in outcomes], bool),
+            Variants.of(
+                (o.protein.index, o.substitution) for o in outcomes if o.protein and o.substitution
+            ),
+        )
+
 
 def resolve(proteins: Sequence[str], changes: Sequence[str]) -> Resolved:
     """Resolve many rows. A change may name its own protein, as in `NP_000537.3:p.Arg175His`."""
     resolver = Resolver()
-    outcomes = [
-        resolver.resolve(parse_variant(change, protein))
-        for protein, change in zip(proteins, changes, strict=True)
-    ]
-    return Resolved(
-        [o.error.status if o.error else OK for o in outcomes],
-        [o.error.reason if o.error else "" for o in outcomes],
-        np.array([o.error is None for o in outcomes], bool),
-        variants_of(outcomes),
-    )
+    pairs = zip(changes, proteins, strict=True)
+    return Resolved.of([resolver.resolve(parse_variant(*pair)) for pair in pairs])

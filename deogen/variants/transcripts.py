@@ -10,9 +10,9 @@ from typing import NamedTuple
 from deogen.errors import UnusableFileError
 from deogen.variants.errors import OtherIsoformError, UnknownProteinError, titled
 from deogen.variants.fasta import read_fasta
+from deogen.variants.pairing import Stretch, Stretches, carry_over, parse_stretches
 from deogen.variants.proteome import Protein
 from deogen.variants.shipped import protein_at, shipped_lines
-from deogen.variants.pairing import Stretch, Stretches, carry_over, parse_stretches
 from deogen.variants.substitution import Substitution
 
 GRCH37 = "GRCh37"
@@ -26,6 +26,7 @@ class Scope(StrEnum):
     EARLIER = "earlier"  # any version but MANE's, or one that is not stated
     SUPERSEDED = "superseded"  # a stated version that is not MANE's
     GRCH37 = "GRCh37"
+    RIVAL = "rival"  # a numbering that GRCh37 may have had; it can veto a position, not give one
     GENE = "gene"  # nothing is known but the gene
 
 
@@ -69,10 +70,8 @@ def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edit
     stem, _, version = transcript.partition(".")
     known = [_edition(line, stem) for line in _lines_of_id().get(stem, ())]
     exact = [e for e in known if version and e.version == version and e.scope is Scope.CURRENT]
-    lifted = [e for e in known if e.scope is Scope.GRCH37]
-    usual = [
-        e for e in known if e.scope is not Scope.GRCH37 and (version or e.scope != Scope.SUPERSEDED)
-    ]
+    lifted = [e for e in known if e.scope in (Scope.GRCH37, Scope.RIVAL)]
+    usual = [e for e in known if e not in lifted and (version or e.scope != Scope.SUPERSEDED)]
     possible = exact or (lifted if assembly == GRCH37 else []) or usual or lifted
     if length:
         fitting = [e for e in (exact or known) if e.length == length]
@@ -80,22 +79,27 @@ def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edit
     return tuple(possible)
 
 
+def is_canonical(possible: tuple[Edition, ...]) -> bool:
+    real = [edition for edition in possible if edition.scope is not Scope.RIVAL]
+    return bool(real) and all(edition.is_canonical for edition in real)
+
+
 def place(
     change: Substitution, transcript: str, possible: tuple[Edition, ...]
 ) -> tuple[Protein, int]:
     """The canonical protein and position of a change that is numbered on a transcript."""
-    places = [(e.protein, carry_over(change.position, e.stretches)) for e in possible]
-    if len(places) > 1:
-        # An edition that has another residue there is not the one that the input used.
-        places = [
-            (protein, position)
-            for protein, position in places
-            if position is None or protein.sequence[position - 1] == change.wild_type
-        ] or places[:1]
-    protein, position = places[0]
-    if position is None and all(e.is_canonical for e in possible):
-        return protein, change.position
-    if position is not None and all(other == places[0] for other in places):
+    if all(edition.is_canonical for edition in possible):
+        return possible[0].protein, change.position
+    places = {e: carry_over(change.position, e.stretches) for e in possible}
+    # An edition that has another residue there is not the one that the input used.
+    fitting = {
+        edition: position
+        for edition, position in places.items()
+        if position is None or edition.protein.sequence[position - 1] == change.wild_type
+    }
+    answers = {(e.protein, position) for e, position in (fitting or places).items()}
+    protein, position = answers.pop()
+    if position and not answers and any(e.scope is not Scope.RIVAL for e in fitting or places):
         return protein, position
     if len({e.stretches for e in possible}) > 1:
         problem = f"whose releases number {titled(protein)} differently, and this one is unknown"
@@ -103,10 +107,10 @@ def place(
         problem = f"in a part where that isoform differs from the canonical {titled(protein)}"
     else:
         problem = f"which is not known to encode the canonical sequence of {titled(protein)}"
-    raise other_isoform(change, transcript, problem)
+    raise other_isoform(str(change), transcript, problem)
 
 
-def other_isoform(change: Substitution, transcript: str, problem: str) -> OtherIsoformError:
+def other_isoform(change: str, transcript: str, problem: str) -> OtherIsoformError:
     return OtherIsoformError(
         transcript,
         f"{change} is numbered on {transcript}, {problem}; give the canonical UniProt position, "
@@ -128,7 +132,7 @@ def protein_encoded_by(transcript: str) -> Protein:
     if not possible:
         raise unknown_transcript(transcript)
     protein = possible[0].protein
-    if not all(edition.is_canonical for edition in possible):
+    if not is_canonical(possible):
         raise OtherIsoformError(
             transcript,
             f"{transcript} is not known to encode the canonical sequence of {titled(protein)}; "
@@ -151,7 +155,7 @@ def read_transcript_proteins(path: Path) -> dict[str, str]:
         sequence = letters.upper().removesuffix("*")
         for name in re.findall(r"(?:ENS[TP]|[NX][MP]_)\d+(?:\.\d+)?|(?<=\|)\w+-\d+(?=\|)", header):
             sequences[name] = sequence
-            # Asked for without its version, an id serves only if the file holds one sequence for it.
+            # Without its version, an id serves only if the file holds one sequence for it.
             stem = name.partition(".")[0]
             sequences[stem] = sequence if sequences.get(stem, sequence) == sequence else ""
     if not sequences:

@@ -58,9 +58,9 @@ def filled(row: Row) -> int:
 
 
 def named_header(rows: Sequence[Row], is_header: IsHeader) -> int | None:
-    """The first row of known names. One with a single name may be a title, so it comes last."""
+    """The fullest row that has known names; a title may have one too."""
     found = [index for index, row in enumerate(rows) if is_header(row)]
-    return min(found, key=lambda index: filled(rows[index]) == 1, default=None)
+    return max(found, key=lambda index: filled(rows[index]), default=None)
 
 
 def likely_header(rows: Sequence[Row]) -> int | None:

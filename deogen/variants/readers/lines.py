@@ -21,7 +21,7 @@ _NOT_TEXT = (
 
 def _open(path: Path) -> TextIO:
     if path == STDIN:
-        return open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False)  # noqa: PTH123
+        return open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False)
     return open_text(path)
 
 

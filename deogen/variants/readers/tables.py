@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 HUMSAVAR_COLUMNS = ["gene", "accession", "FTId", "change", "category", "dbSNP", "disease"]
 _HUMSAVAR_ROW = re.compile(r"\S+ +\S+ +VAR_\d+ +p\.")
-_TOP_ROWS = 100  # the header is among these
+TOP_ROWS = 100  # the header is among these
 
 
 class Table(NamedTuple):
@@ -50,7 +50,7 @@ def typed_rows(path: Path, is_header: IsHeader, sheet: str | None) -> Iterator[R
     sheets = {name: filter(any, rows) for name, rows in workbook_sheets(path).items()}
     if sheet is not None and sheet not in sheets:
         raise UnusableFileError(path, f"has no sheet {sheet!r}; its sheets are {list(sheets)}.")
-    tops = {name: list(islice(sheets[name], _TOP_ROWS)) for name in ([sheet] if sheet else sheets)}
+    tops = {name: list(islice(sheets[name], TOP_ROWS)) for name in ([sheet] if sheet else sheets)}
     chosen = [name for name, top in tops.items() if any(map(is_header, top))]
     if len(chosen) > 1:
         raise UnusableFileError(
@@ -67,14 +67,14 @@ def top_lines(lines: Iterator[str]) -> list[str]:
         if line.strip():
             top.append(line)
             others += not line.startswith("##")
-        if others == _TOP_ROWS:
+        if others == TOP_ROWS:
             break
     return top
 
 
 def table_of_lines(top: list[str], lines: Iterator[str], is_header: IsHeader) -> Table | None:
     """The table whose header has known names, if `top` holds such a header."""
-    if "Swiss-Prot" in "".join(top[:5]) and any(map(_HUMSAVAR_ROW.match, top)):
+    if any(map(_HUMSAVAR_ROW.match, top)):
         rows = (line.split(maxsplit=6) for line in chain(top, lines) if _HUMSAVAR_ROW.match(line))
         return _table(HUMSAVAR_COLUMNS, rows, SPACES)
     delimiters = [max(DELIMITERS, key=line.count) for line in top]
@@ -126,13 +126,11 @@ def distinct(names: Iterable[str]) -> Row:
     return list(result)
 
 
-def read_table(path: Path) -> "pd.DataFrame":
-    """A whole table as text; an empty cell is the empty string."""
-    import pandas as pd
-
+def open_table(path: Path) -> Table:
+    """Stream any table, whatever its columns are called."""
     if is_typed(path):
         rows = typed_rows(path, lambda _: False, None)
-        top_rows = list(islice(rows, _TOP_ROWS))
+        top_rows = list(islice(rows, TOP_ROWS))
         table = table_of_rows(top_rows, rows, likely_header(top_rows))
     else:
         lines = read_lines(path)
@@ -144,6 +142,14 @@ def read_table(path: Path) -> "pd.DataFrame":
             table = _below(top, index, lines, delimiter)
     if table is None:
         raise UnusableFileError(path, "holds no table.")
+    return table
+
+
+def read_table(path: Path) -> "pd.DataFrame":
+    """A whole table as text; an empty cell is the empty string."""
+    import pandas as pd
+
+    table = open_table(path)
     return pd.DataFrame(list(table.rows), columns=table.header, dtype=str)
 
 

@@ -1,0 +1,68 @@
+"""deogen scan"""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deogen.cli import variant_options as option
+from deogen.cli.options import JobsOption, ModelOption
+from deogen.errors import UsageError
+from deogen.prediction.output import Format, format_for, refuse_to_overwrite
+
+if TYPE_CHECKING:
+    from deogen.prediction.setup import Options
+
+
+def scan(
+    proteins: Annotated[
+        list[str] | None, typer.Argument(metavar="[PROTEIN...]", help="Such as P36897 or TGFBR1.")
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="The proteome, into the folder -o; run again to resume.")
+    ] = False,
+    model: ModelOption = "default",
+    format: option.FormatOption = None,
+    output: option.OutputOption = None,
+    explain: option.ExplainOption = False,
+    jobs: JobsOption = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run --all on this Dask cluster.")
+    ] = None,
+    sequence: option.SequenceOption = None,
+    alignment: option.AlignmentOption = None,
+    homologs: option.HomologsOption = None,
+    pfam: option.PfamOption = None,
+    esm: option.EsmOption = None,
+) -> None:
+    """Score every substitution of a protein, or of the proteome."""
+    if everything:
+        others = proteins or explain or sequence or alignment or homologs or pfam or esm
+        if others or output is None or format not in (None, Format.PARQUET):
+            raise UsageError(
+                "--all writes Parquet files to a folder: give -o FOLDER, and otherwise only "
+                "--model, --jobs or --scheduler."
+            )
+        from deogen.prediction.proteome_scan import scan_proteome
+
+        written, total = scan_proteome(output, model=model, jobs=jobs, scheduler=scheduler)
+        print(f"Wrote {written} of the {total} parts in {output}; all are there.", file=sys.stderr)
+        return
+    if scheduler:
+        raise UsageError("--scheduler goes with --all.")
+
+    from deogen.prediction.scans import scan_tables
+    from deogen.prediction.writers import write
+
+    chosen = format_for(output, format, Format.TSV)
+    refuse_to_overwrite(output, [sequence, alignment, pfam, *(homologs or ())])
+    options: Options = {
+        "model": model,
+        "sequence": sequence,
+        "alignment": alignment,
+        "homologs": homologs or (),
+        "pfam": pfam,
+        "esm": esm,
+        "jobs": jobs,
+    }
+    write(scan_tables(proteins or [None], explain=explain, **options), output, chosen)

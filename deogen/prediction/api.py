@@ -1,0 +1,122 @@
+"""The functions that `import deogen` gives."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Unpack
+
+from deogen.prediction.result import Prediction, predictions
+from deogen.prediction.setup import Options, Setup, computes_afresh, set_up
+from deogen.variants.notation import parse_variant
+from deogen.variants.readers.records import Reading, Record, Source
+from deogen.variants.readers.sheets import cell_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+Variant = str | Sequence[str]  # "TP53 R175H", or ("TP53", "R175H")
+
+
+def predict(protein: str, change: str | None = None, **options: Unpack[Options]) -> Prediction:
+    """Score and explain one variant, or raise the `VariantError` that says why it has no score.
+
+    Parameters
+    ----------
+    protein : an accession, entry name, gene symbol, transcript or sequence; or a whole variant
+    change : such as `N45S` or `p.(Asn45Ser)`
+    **options : see `Options`
+
+    Examples
+    --------
+    >>> predict("TGFBR1", "p.Asn45Ser").variant
+    'N45S'
+    """
+    variant = protein if change is None else (protein, change)
+    setup, (record,) = prepare([variant], None, options)
+    outcome = setup.resolver.resolve(record.mentions[0])
+    if outcome.error:
+        raise outcome.error
+    return predictions(setup.predictor, [record.text], [outcome])[0]
+
+
+def predict_many(
+    variants: "Iterable[Variant] | pd.DataFrame",
+    *,
+    protein: str | None = None,
+    explain: bool = False,
+    reading: Reading | None = None,
+    **options: Unpack[Options],
+) -> "pd.DataFrame":
+    """One row for each variant, in order: a score, or a `status` and `reason` for having none.
+
+    A DataFrame keeps its index and columns. They are found by their usual names, or as `reading`
+    says. `protein` serves variants that name none.
+
+    Examples
+    --------
+    >>> predict_many(["TP53 R175H", ("TP53", "R213*")]).status.tolist()
+    ['ok', 'not_missense']
+    """
+    import pandas as pd
+
+    from deogen.prediction.frames import as_frame, predict_frame
+
+    if isinstance(variants, pd.DataFrame):
+        return predict_frame(set_up(protein, **options), variants, reading or Reading(), explain)
+    listed = [variants] if isinstance(variants, str) else variants
+    frame = as_frame(predict_tables(listed, protein=protein, explain=explain, **options))
+    return frame.set_axis(variants.index) if isinstance(variants, pd.Series) else frame
+
+
+def predict_tables(
+    variants: Iterable[Variant],
+    *,
+    protein: str | None = None,
+    explain: bool = False,
+    **options: Unpack[Options],
+) -> "Iterator[pa.Table]":
+    """As `predict_many`, in Arrow tables of a few thousand rows and without pandas."""
+    from deogen.prediction.batch import predict_source
+
+    setup, records = prepare(variants, protein, options)
+    return predict_source(setup, Source([], records), explain=explain)
+
+
+def scan(
+    protein: str | None = None, *, explain: bool = False, **options: Unpack[Options]
+) -> "pd.DataFrame":
+    """Every substitution of a protein, by position and then mutant.
+
+    Examples
+    --------
+    >>> len(scan("TGFBR1")) == 503 * 19
+    True
+    """
+    from deogen.prediction.frames import as_frame
+    from deogen.prediction.scans import scan_tables
+
+    return as_frame(scan_tables([protein], explain=explain, **options))
+
+
+def prepare(
+    variants: Iterable[Variant], protein: str | None, options: Options
+) -> tuple[Setup, Iterator[Record]]:
+    """If features are computed afresh and no protein is given, it is the first variant's."""
+    implied = bool(protein or options.get("sequence"))
+    records = (_record(variant, implied) for variant in variants)
+    if computes_afresh(options) and not implied and (first := next(records, None)):
+        records = chain([first], records)
+        protein = first.mentions[0].transcript or first.mentions[0].protein
+    return set_up(protein, **options), records
+
+
+def _record(variant: Variant, implied: bool) -> Record:
+    if isinstance(variant, str):
+        return Record(variant, (parse_variant(variant, implied=implied),))
+    if not isinstance(variant, Iterable):
+        return _record(cell_text(variant), implied)
+    protein, *change = [cell_text(part) for part in variant] or [""]
+    text = " ".join([protein, *change]).strip()
+    if not change:
+        return _record(text, implied)
+    return Record(text, (parse_variant(" ".join(change), protein, implied=implied),))

@@ -1,0 +1,98 @@
+"""Predicting a stream of records, such as a file of any length, a batch at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Unpack
+
+import pyarrow as pa
+
+from deogen.errors import UsageError
+from deogen.prediction.arrays import text_array
+from deogen.prediction.results import Results, flat
+from deogen.prediction.setup import FilePath, Options, Setup, set_up
+from deogen.prediction.sorting import sorted_tables
+from deogen.prediction.tally import Tally
+from deogen.variants.choice import choose
+from deogen.variants.errors import VariantError
+from deogen.variants.readers.assays import check_numbering
+from deogen.variants.readers.opening import open_variants
+from deogen.variants.readers.records import Reading, Record, Source
+from deogen.variants.resolution import Resolver
+
+BATCH_ROWS = 20_000
+_BATCH_CELLS = 400_000
+
+
+def predict_file(
+    path: FilePath,
+    *,
+    protein: str | None = None,
+    explain: bool = False,
+    sort: bool = False,
+    reading: Reading | None = None,
+    tally: Tally | None = None,
+    **options: Unpack[Options],
+) -> Iterator[pa.Table]:
+    """Yield the user's columns and the results: at least one table, even for no rows."""
+    try:
+        setup = set_up(protein, **options)
+    except VariantError as error:
+        raise UsageError(f"--protein: {error}") from error
+    implied = setup.resolver.protein is not None
+    source = open_variants(Path(path), reading or Reading(), implied=implied)
+    return predict_source(setup, source, explain=explain, sort=sort, tally=tally)
+
+
+def predict_source(
+    setup: Setup, source: Source, *, explain: bool, sort: bool = False, tally: Tally | None = None
+) -> Iterator[pa.Table]:
+    size = min(BATCH_ROWS, _BATCH_CELLS // (len(source.columns) + 1) + 1)
+    first = list(islice(source.records, size))
+    if source.from_assay:
+        check_numbering(setup.resolver, first)
+    batches = chain(iter([first]), iter(lambda: list(islice(source.records, size)), []))
+    resolver = replace(setup.resolver, assembly=source.assembly)
+
+    def tables() -> Iterator[tuple[pa.Table, Results]]:
+        for records in batches:
+            results, rows = resolve_records(setup, resolver, records, explain, tally)
+            yield _with_own_columns(source.columns, rows, results.table()), results
+
+    if sort:
+        return sorted_tables((table, results.urgency()) for table, results in tables())
+    return (table for table, _ in tables())
+
+
+def resolve_records(
+    setup: Setup, resolver: Resolver, records: Sequence[Record], explain: bool, tally: Tally | None
+) -> tuple[Results, Iterator[Sequence[str]]]:
+    """The results, and the user's cells for each."""
+    chosen = [choose(resolver, record.mentions) for record in records]
+    results = Results(setup, records, [outcome for _, outcome in chosen], explain)
+    if tally:
+        tally.add(results.resolved)
+    pairs = zip(records, chosen, strict=True)
+    return results, ([*r.cells, *m.cells] if m.cells else r.cells for r, (m, _) in pairs)
+
+
+def _with_own_columns(names: list[str], rows: Iterable[Sequence[str]], ours: pa.Table) -> pa.Table:
+    if not names:
+        return ours
+    columns = list(zip(*rows, strict=True)) or [()] * len(names)
+    own = map(text_array, columns)
+    return pa.table([*own, *ours.columns], names=[*renamed(names, ours), *ours.column_names])
+
+
+def renamed(names: Sequence[str], ours: pa.Table) -> list[str]:
+    """The user's column names, with `input_` before each that clashes with ours."""
+    clashing = {*ours.column_names, *flat(ours).column_names}
+    taken, result = {*clashing, *names}, []
+    for name in names:
+        if name in clashing:
+            while name in taken:
+                name = f"input_{name}"
+            taken.add(name)
+        result.append(name)
+    return result

@@ -1,0 +1,122 @@
+"""The table of results for many variants, whether they were scored or not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from deogen.model.calibration import EVIDENCE_NAMES
+from deogen.model.model import Model
+from deogen.prediction.arrays import number_array, repeated, text_array, words_array
+from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS
+from deogen.prediction.scores import Scores
+from deogen.prediction.setup import Setup
+from deogen.variants.notes import joined
+from deogen.variants.readers.records import Record
+from deogen.variants.resolution import Outcome, Resolved
+
+_LEVELS = sorted(EVIDENCE_NAMES)
+_SPLICING_NOTE = "The input suggests an effect on splicing, which deogen does not assess"
+# In a flat table, `contributions` and `features` become a column for each feature.
+FLAT_PREFIXES = {"contributions": "contribution_", "features": "feature_"}
+
+
+def score_columns(model: Model, scores: Scores, scored: NDArray[np.bool_]) -> dict[str, pa.Array]:
+    """The columns that the model fills; `scores` holds the rows that are `scored`."""
+    count = len(scored)
+    columns = {
+        "score": number_array(scores.score, scored),
+        "prediction": words_array(VERDICTS, scores.deleterious.view(np.uint8), scored),
+        "evidence": pa.nulls(count, pa.string()),
+        "in_training": number_array(scores.in_training, scored),
+        "model": repeated(model.label, count),
+        "alignment_depth": number_array(scores.alignment_depth, scored),
+        "effect": pa.nulls(count, pa.float32()),
+    }
+    if scores.evidence is not None:
+        names = [EVIDENCE_NAMES[level] for level in _LEVELS]
+        columns["evidence"] = words_array(names, scores.evidence - _LEVELS[0], scored)
+    if scores.effect is not None:
+        columns["effect"] = number_array(scores.effect, scored)
+    if scores.contributions is not None:
+        columns["baseline"] = number_array(np.full(len(scores.score), model.baseline), scored)
+        for name, values in [
+            ("contributions", scores.contributions),
+            ("features", scores.inputs[:, model.group_columns]),
+        ]:
+            columns[name] = pa.StructArray.from_arrays(
+                [number_array(column, scored) for column in values.T],
+                [group.code for group in model.groups],
+                mask=number_array(~scored),
+            )
+    return columns
+
+
+def in_order(columns: dict[str, pa.Array]) -> pa.Table:
+    return pa.table({key: columns[key] for key in KEYS + EXPLANATION_KEYS if key in columns})
+
+
+def flat(table: pa.Table) -> pa.Table:
+    """The table with a column of its own for each contribution and feature."""
+    table = table.flatten()
+    names = table.column_names
+    for nested, prefix in FLAT_PREFIXES.items():
+        names = [
+            name.replace(f"{nested}.", prefix, name.startswith(f"{nested}.")) for name in names
+        ]
+    return table.rename_columns(names)
+
+
+@dataclass(frozen=True)
+class Results:
+    """Some records, with what became of them."""
+
+    setup: Setup
+    records: Sequence[Record]
+    outcomes: Sequence[Outcome]
+    explain: bool
+
+    @cached_property
+    def resolved(self) -> Resolved:
+        return Resolved.of(self.outcomes)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.setup.score(self.resolved.variants, explain=self.explain)
+
+    def table(self) -> pa.Table:
+        resolved, scores, outcomes = self.resolved, self.scores, self.outcomes
+        notes = [outcome.note for outcome in outcomes]
+        rows = np.flatnonzero(resolved.ok)
+        splicing = np.array([record.splicing for record in self.records], bool)[rows]
+        withheld = np.zeros(len(rows), bool)
+        if scores.evidence is not None:
+            withheld = splicing & (scores.evidence < 0)
+            scores = replace(scores, evidence=np.where(withheld, 0, scores.evidence))
+        for row, is_withheld in zip(rows[splicing], withheld[splicing], strict=True):
+            ending = ", so benign evidence is withheld." if is_withheld else "."
+            notes[row] = joined(notes[row], _SPLICING_NOTE + ending)
+        if self.setup.predictor.note:
+            for row in rows:
+                notes[row] = joined(notes[row], self.setup.predictor.note)
+        texts = {
+            "input": [record.text for record in self.records],
+            "accession": [o.protein.accession if o.protein else "" for o in outcomes],
+            "gene": [o.protein.gene if o.protein else "" for o in outcomes],
+            "variant": [str(o.substitution) if o.substitution else "" for o in outcomes],
+            "status": resolved.status,
+            "reason": resolved.reason,
+            "transcript": [outcome.transcript for outcome in outcomes],
+            "note": notes,
+        }
+        columns = {name: text_array(values) for name, values in texts.items()}
+        return in_order(columns | score_columns(self.setup.predictor.model, scores, resolved.ok))
+
+    def urgency(self) -> NDArray[np.float64]:
+        """From 0 to 4, gravest first: deleterious, unscored, benign, then known to be harmless."""
+        ranks = np.array([4.0 if o.error and o.error.harmless else 1.5 for o in self.outcomes])
+        ranks[self.resolved.ok] = np.where(self.scores.deleterious, 1, 3) - self.scores.score
+        return ranks

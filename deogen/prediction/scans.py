@@ -1,0 +1,70 @@
+"""Every substitution of a protein."""
+
+from collections.abc import Iterator, Sequence
+from typing import Unpack
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from deogen.errors import UsageError
+from deogen.prediction.arrays import number_array, repeated, text_array, text_scalar, words_array
+from deogen.prediction.results import in_order, score_columns
+from deogen.prediction.setup import Options, Setup, set_up
+from deogen.variants.consequences import Kind
+from deogen.variants.errors import OK
+from deogen.variants.notes import joined, numbering_note
+from deogen.variants.proteome import Protein
+from deogen.variants.residues import AMINO_ACIDS, encode
+from deogen.variants.substitution import Variants
+from deogen.variants.transcripts import protein_encoded_by
+
+
+def scan_columns(setup: Setup, protein: Protein, *, explain: bool = False) -> dict[str, pa.Array]:
+    """19 rows for each standard residue. Those of the first methionine are start losses."""
+    variants = Variants.all_of(protein)
+    scored = variants.position > protein.sequence.startswith("M")
+    scores = setup.score(variants[scored], explain=explain)
+    columns = {
+        "accession": repeated(protein.accession, len(variants)),
+        "gene": repeated(protein.gene, len(variants)),
+        "position": number_array(variants.position),
+        "wild_type": words_array(AMINO_ACIDS, encode(protein.sequence)[variants.position - 1]),
+        "mutant": words_array(AMINO_ACIDS, variants.mutant),
+        "status": words_array([Kind.START_LOSS.error("").status, OK], scored.view(np.uint8)),
+    }
+    parts = columns["wild_type"], columns["position"].cast(pa.string()), columns["mutant"]
+    columns["variant"] = pc.binary_join_element_wise(*parts, text_scalar(""))
+    return columns | score_columns(setup.predictor.model, scores, scored)
+
+
+def scan_table(setup: Setup, protein: Protein, *, explain: bool = False) -> pa.Table:
+    """The usual columns of results, then `position`, `wild_type` and `mutant`."""
+    columns = scan_columns(setup, protein, explain=explain)
+    count, variant = len(columns["variant"]), columns["variant"]
+    unscored = columns["score"].is_null().cast(pa.uint8())
+    columns |= {
+        "input": pc.binary_join_element_wise(columns["accession"], variant, text_scalar(" ")),
+        "reason": text_array(["", Kind.START_LOSS.error("").reason]).take(unscored),
+        "transcript": repeated(setup.resolver.transcript, count),
+        "note": repeated(joined(numbering_note(protein), setup.predictor.note), count),
+    }
+    table = in_order(columns)
+    for name in ("position", "wild_type", "mutant"):
+        table = table.append_column(name, columns[name])
+    return table
+
+
+def scan_tables(
+    proteins: Sequence[str | None], *, explain: bool, **options: Unpack[Options]
+) -> Iterator[pa.Table]:
+    """A table for each name; None stands for the `sequence`. All are checked before the first."""
+    subjects = []
+    for name in proteins:
+        setup = set_up(name, **options)
+        if setup.resolver.transcript:
+            protein_encoded_by(setup.resolver.transcript)  # refuses another isoform
+        if setup.resolver.protein is None:
+            raise UsageError("Name a protein to scan, as in `deogen scan TGFBR1`.")
+        subjects.append((setup, setup.resolver.protein))
+    return (scan_table(setup, protein, explain=explain) for setup, protein in subjects)

@@ -1,0 +1,104 @@
+"""What every way of predicting starts from: a predictor, and the rules for naming proteins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from deogen.errors import UsageError
+from deogen.parallel import core_count
+from deogen.prediction.predictor import Predictor, load_predictor
+from deogen.prediction.scores import Scores
+from deogen.variants.identifiers import is_sequence, own_protein, protein_named
+from deogen.variants.notation import split_names
+from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
+from deogen.variants.resolution import Resolver
+from deogen.variants.substitution import Variants
+from deogen.variants.transcripts import editions, read_transcript_proteins, unknown_transcript
+
+FilePath = str | PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The keyword options of every function that predicts."""
+
+    model: FilePath  # "default", "deogen2", or a folder that `deogen train` wrote
+    sequence: FilePath | None  # one's own protein, as letters or a FASTA file
+    alignment: FilePath | None  # compute the features afresh from this alignment
+    homologs: Sequence[FilePath]  # or from a search of these FASTA files
+    pfam: FilePath | None  # Pfam HMMs, for the domains of a sequence of one's own
+    esm: str | None  # ESM-2 weights, for a sequence of one's own
+    transcripts: FilePath | None  # a FASTA of transcripts' proteins, to map other isoforms
+    offset: int  # added to every position
+    jobs: int | None
+
+
+@dataclass(frozen=True)
+class Setup:
+    predictor: Predictor
+    resolver: Resolver
+    jobs: int
+
+    def score(self, variants: Variants, *, explain: bool) -> Scores:
+        return self.predictor.score(variants, explain=explain, jobs=self.jobs)
+
+
+def computes_afresh(options: Options) -> bool:
+    return any(options.get(name) for name in ("sequence", "alignment", "homologs"))
+
+
+def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
+    """`protein` serves variants that name none, and is the one that fresh features are for."""
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    alignment, pfam = options.get("alignment"), options.get("pfam")
+    homologs, fasta = options.get("homologs") or (), options.get("transcripts")
+    if isinstance(homologs, str | PathLike):
+        homologs = [homologs]
+    fresh, jobs = bool(alignment or homologs), core_count(options.get("jobs"))
+    if pfam and not fresh:
+        raise UsageError("--pfam goes with --alignment or --homologs.")
+    subject, transcript = _subject(protein, options.get("sequence"), fresh=fresh)
+    predictor = load_predictor(str(options.get("model", "default")))
+    if fresh:
+        from deogen.prediction.fresh import fresh_predictor
+
+        if subject is None:
+            raise UsageError("--alignment and --homologs are for one protein; give --protein.")
+        predictor = fresh_predictor(
+            predictor,
+            subject,
+            alignment=Path(alignment) if alignment else None,
+            homologs=[Path(path) for path in homologs],
+            pfam=Path(pfam) if pfam else None,
+            esm=options.get("esm"),
+            jobs=jobs,
+        )
+    sequences = read_transcript_proteins(Path(fasta)) if fasta else {}
+    resolver = Resolver(subject, transcript, fresh, options.get("offset", 0), sequences=sequences)
+    return Setup(predictor, resolver, jobs)
+
+
+def _subject(
+    name: str | None, sequence: FilePath | None, *, fresh: bool
+) -> tuple[Protein | None, str]:
+    if name and sequence:
+        raise UsageError("Give a protein or --sequence, not both.")
+    if sequence or (name and fresh and is_sequence(name)):
+        letters = sequence or name or ""
+        protein = own_protein(letters if isinstance(letters, str) else Path(letters))
+        if protein.index == NOT_IN_PROTEOME and not fresh:
+            raise UsageError(
+                "This sequence is not a canonical human protein, so its features must be "
+                "computed; add --alignment FILE or --homologs FASTA."
+            )
+        return protein, ""
+    if not name:
+        return None, ""
+    gene, transcript = split_names(name)
+    if transcript and (known := editions(transcript)):
+        return known[0].protein, transcript
+    if not gene:
+        raise unknown_transcript(transcript)
+    return protein_named(gene), transcript

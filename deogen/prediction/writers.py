@@ -1,0 +1,53 @@
+"""Writing a stream of result tables."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import IO
+
+import pyarrow as pa
+
+from deogen.errors import UsageError
+from deogen.prediction.cells import delimited_header, delimited_lines, json_items, text_lines
+from deogen.prediction.output import Destination, Format, opened
+from deogen.prediction.results import flat
+
+
+def write(tables: Iterable[pa.Table], destination: Destination, format: str = "tsv") -> None:
+    """Write one or more tables with the same columns as one."""
+    chosen = Format(format)
+    if chosen is Format.VCF:
+        raise UsageError("Only a VCF given with --input can come back as a VCF; write a table.")
+    with opened(destination) as file:
+        if chosen is Format.PARQUET:
+            _write_parquet(map(flat, tables), file)
+            return
+        for piece in pieces(tables, chosen):
+            file.write(piece)
+
+
+def pieces(tables: Iterable[pa.Table], format: Format) -> Iterator[bytes]:
+    """The bytes of a text format, a table at a time."""
+    tables = iter(tables)
+    first = next(tables)
+    tables = (table for table in chain([first], tables) if len(table))
+    if format is Format.JSON:
+        yield b"["
+        for number, table in enumerate(tables):
+            yield json_items(table)[0 if number else 1 :]
+        yield b"\n]\n"
+    elif format is Format.TEXT:
+        yield from map(text_lines, tables)
+    else:
+        delimiter = "," if format is Format.CSV else "\t"
+        yield delimited_header(first, delimiter)
+        yield from (delimited_lines(table, delimiter) for table in tables)
+
+
+def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(tables)
+    repetitive = [field.name for field in first.schema if field.type == pa.string()]
+    with ParquetWriter(file, first.schema, compression="zstd", use_dictionary=repetitive) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
