@@ -181,7 +181,8 @@ def _transfer(url: str, path: Path) -> None:
     try:
         download(url, path, None)
     except requests.HTTPError as error:
-        raise _TransferError(f"answered with status {error.response.status_code}") from error
+        status = getattr(error.response, "status_code", "unknown")
+        raise _TransferError(f"answered with status {status}") from error
     except requests.exceptions.ChunkedEncodingError as error:
         raise _TransferError("broke off before the end") from error
     except requests.exceptions.SSLError as error:

@@ -62,12 +62,20 @@ class LabelRows:
     def met(self, *fates: str) -> NDArray[np.bool_]:
         return np.isin(self.fate, [_CODE[fate] for fate in fates])
 
+    @property
+    def kept(self) -> NDArray[np.bool_]:
+        return self.met(*KEPT)
+
     def keys(self, *fates: str) -> NDArray[np.int64]:
         return self.key[self.met(*fates)]
 
     def leave_out(self, rows: NDArray[np.bool_], fate: str) -> None:
         """Give a fate to those of the rows that are still kept."""
-        self.fate[rows & self.met(*KEPT)] = _CODE[fate]
+        self.fate[rows & self.kept] = _CODE[fate]
+
+
+def as_table(frame: pd.DataFrame) -> Table:
+    return Table(list(frame), iter(frame.to_numpy().tolist()))
 
 
 def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: int) -> LabelRows:
@@ -102,7 +110,7 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
         notes.append("It has no review status, so no row is left out for its stars.")
     for failure in set(pd.unique(status)) - {OK}:
         rows.leave_out(status == failure, failure)
-    if count := np.count_nonzero(rows.met(*KEPT) & proved):
+    if count := np.count_nonzero(rows.kept & proved):
         notes.append(
             f"{count:,} rows are on transcripts of unknown sequence, taken as canonical because "
             "their reference residues agree throughout."

@@ -37,7 +37,7 @@ _ASIDE = re.compile(
     r"|other|affects|protective|drug response|risk factor|confers sensitivity|low penetrance"
     r"|association( not found)?|\w+ risk allele|not provided|no (classification|interpretation).*"
 )
-_MISSING = {"", ".", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 _YES = {"1", "true", "yes", "y"}
 _NO = {"0", "-1", "false", "no", "n"}
 _STARS = {
@@ -50,8 +50,8 @@ _STARS = {
 
 def plain(label: str) -> str:
     """One spelling of a label: `Likely_Benign(Last reviewed: ...)` and `1.0` become simpler."""
-    label = re.sub(r"\(last reviewed.*", "", label.strip().lower())
-    if number := re.fullmatch(r"\+?(-?\d+)(?:[.,]0*)?", label):
+    label = re.sub(r"\(last reviewed.*|\.$", "", label.strip().lower())
+    if number := re.fullmatch(r"\+?(-?\d+)(?:[.,]0+)?", label):
         return number[1]
     return " ".join(re.sub(r"[_-]", " ", label).split())
 

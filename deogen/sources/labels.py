@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.sources.download import checksum
-from deogen.sources.label_rows import FATES, KEPT, LabelRows, label_rows
+from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows
 from deogen.sources.label_variants import NO_VARIANT, row_variants
 from deogen.sources.label_words import plain
 from deogen.variants.proteome import human_proteome
-from deogen.variants.readers.tables import Table, read_table
+from deogen.variants.readers.lines import STDIN
+from deogen.variants.readers.tables import Table, open_table
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Variants
 
@@ -75,12 +76,15 @@ def read_labels(
     `exclude` files are left out whatever their label there, if any. `min_stars` applies to the
     files that give a review status.
     """
-    tables = [(Path(path), open_table(Path(path))) for path in paths]
+    tables = [(path, _opened(path)) for path in map(Path, paths)]
     return _merged(tables, positive, exclude, min_stars)
 
 
-def open_table(path: Path) -> Table:
-    return _as_table(read_table(path))
+def _opened(path: Path) -> Table:
+    # A pipe could not be read again for its checksum.
+    if path == STDIN or (path.exists() and not path.is_file()):
+        raise UnusableFileError(path, "is not a regular file; save the labels to one.")
+    return open_table(path)
 
 
 def labels_of_tables(
@@ -91,12 +95,8 @@ def labels_of_tables(
     min_stars: int = 0,
 ) -> Labels:
     """`read_labels` for files that `read_table` has read, and whose other columns matter."""
-    opened = [(path, _as_table(frame)) for path, frame in tables]
+    opened = [(path, as_table(frame)) for path, frame in tables]
     return _merged(opened, positive, exclude, min_stars)
-
-
-def _as_table(frame: pd.DataFrame) -> Table:
-    return Table(list(frame), iter(frame.to_numpy().tolist()))
 
 
 def _merged(
@@ -124,7 +124,7 @@ def _merged(
     keys = np.empty(0, np.int64)
     for file in files:
         file.leave_out(np.isin(file.key, disputed), "conflict_between_files")
-        file.leave_out(pd.Series(file.key).where(file.met(*KEPT)).duplicated().to_numpy(), "repeat")
+        file.leave_out(pd.Series(file.key).where(file.kept).duplicated().to_numpy(), "repeat")
         file.leave_out(np.isin(file.key, keys), "repeat_between_files")
         keys = np.sort(np.concatenate([keys, file.keys(*KEPT)]))
 

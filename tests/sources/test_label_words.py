@@ -13,7 +13,7 @@ P, B, U = Meaning.PATHOGENIC, Meaning.BENIGN, Meaning.UNCLASSIFIED
         {"Pathogenic/Likely_pathogenic,_other": P, "Benign; risk factor": B, "drug response": U},
         {"Likely benign(Last reviewed: Jan 1, 2020)": B, "Pathogenic/Benign": U},
         {"Conflicting classifications of pathogenicity": U, "Pathogenic, low penetrance": P},
-        {"non-pathogenic": B, "pathogenic": P},
+        {"non-pathogenic": B, "pathogenic.": P, ".": U},
         {"1.0": P, "0.0": B, "nan": U},
         {"1": P, "-1": B},
         {"TRUE": P, "FALSE": B},

@@ -197,6 +197,19 @@ def test_an_unusable_file_is_refused_with_its_cause(table, lines, cause):
         read_labels([table(*lines)])
 
 
+def test_what_has_no_checksum_is_refused(tmp_path):
+    for path in ("-", tmp_path):
+        with pytest.raises(UnusableFileError, match="regular file"):
+            read_labels([path])
+
+
+def test_numbering_is_judged_across_chunks(table, monkeypatch):
+    monkeypatch.setattr("deogen.sources.label_variants._ROWS_AT_ONCE", 2)
+    shifted = [f"P36897,{change(at, matching=at == 10)},1" for at in (10, 20, 30)]
+    labels = read_labels([table(HEADER, "TP53,P72R,0", *shifted, "TP53,R175H,1")])
+    assert kept(labels) == {"P72R": False, "R175H": True}
+
+
 def test_a_frame_gives_what_its_file_gives(table):
     path = table(HEADER, "P36897,R487W,1", "P36897,N45S,0")
     assert labels_of_tables([(path, read_table(path))]).report() == read_labels([path]).report()
@@ -232,7 +245,7 @@ def test_humsavar_against_a_direct_count(shared_data):
         "clinvar_varipred_train.tsv.gz",
         "clinvar_varipred_test.tsv.gz",
         "dbnsfp42a_13_proteins.tsv.gz",
-        "dsimb_unifun_scores.csv.gz",
+        "grimm2015_varibench_selected.csv.gz",
         "grimm2015_exovar.csv.gz",
         "formats/humsavar_2026_03_excerpt.txt.gz",
         "formats/clinvar_web_2024_MSH2.txt.gz",

@@ -142,7 +142,7 @@ def _hits(sequence: str, hmms: Path) -> list[tuple[float, Domain, set[int]]]:
     alphabet = easel.Alphabet.amino()
     query = easel.TextSequence(name="query", sequence=sequence).digitize(alphabet)
     queries, hits = easel.DigitalSequenceBlock(alphabet, [query]), []
-    pipeline = plan7.Pipeline(alphabet, bit_cutoffs="gathering")
+    pipeline: plan7.Pipeline = plan7.Pipeline(alphabet, bit_cutoffs="gathering")
     try:
         with plan7.HMMFile(hmms) as models:
             for model in models:
