@@ -23,6 +23,8 @@ from deogen.variants.transcripts import protein_encoded_by
 def scan_columns(setup: Setup, protein: Protein, *, explain: bool = False) -> dict[str, pa.Array]:
     """19 rows for each standard residue. Those of the first methionine are start losses."""
     variants = Variants.all_of(protein)
+    if setup.predictor.covered is not None:
+        variants = variants[setup.predictor.covered[variants.position - 1]]
     scored = variants.position > protein.sequence.startswith("M")
     scores = setup.score(variants[scored], explain=explain)
     columns = {

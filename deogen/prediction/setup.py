@@ -76,7 +76,8 @@ def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
             jobs=jobs,
         )
     sequences = read_transcript_proteins(Path(fasta)) if fasta else {}
-    resolver = Resolver(subject, transcript, fresh, options.get("offset", 0), sequences=sequences)
+    offset = options.get("offset", 0)
+    resolver = Resolver(subject, transcript, predictor.covered, offset, sequences=sequences)
     return Setup(predictor, resolver, jobs)
 
 

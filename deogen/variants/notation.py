@@ -177,6 +177,8 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
     if (_NUCLEOTIDE.match(change) or _EXON.match(change)) and (
         part := _PROTEIN_PART.search(change)
     ):
+        between = re.findall(_TRANSCRIPT, change[: part.start()].upper())
+        transcript = between[-1] if between else transcript
         unbalanced = part[0].count(")") > part[0].count("(")
         change = part[0].removesuffix(")") if unbalanced else part[0]
     return Mention(protein, change, transcript)

@@ -60,7 +60,7 @@ class Resolver:
     Attributes
     ----------
     protein, transcript : serve mentions that name neither
-    only : whether that is the one protein that can be scored
+    covered : if only that protein can be scored, whether each of its residues can
     offset : added to every position
     assembly : the genome build of the annotation, where the file says
     sequences : the user's protein sequences, by transcript id
@@ -68,7 +68,7 @@ class Resolver:
 
     protein: Protein | None = None
     transcript: str = ""
-    only: bool = False
+    covered: NDArray[np.bool_] | None = None
     offset: int = 0
     assembly: str = ""
     sequences: Mapping[str, str] = field(default_factory=dict)
@@ -82,10 +82,15 @@ class Resolver:
             outcome = self._on_transcript(mention) if mention.transcript else self._direct(mention)
         except VariantError as error:
             return self._failed(mention, error)
-        if self.only and self.protein and outcome.protein != self.protein:
+        if self.covered is None or self.protein is None or outcome.substitution is None:
+            return outcome
+        if outcome.protein != self.protein:
             reason = f"The alignment is for {titled(self.protein)}; score other proteins apart."
-            return Outcome(outcome.protein, None, UnsupportedError(reason), mention.transcript)
-        return outcome
+        elif not self.covered[position := outcome.substitution.position - 1]:
+            reason = f"No homolog is aligned at residue {position + 1}; give a fuller alignment."
+        else:
+            return outcome
+        return outcome._replace(substitution=None, error=UnsupportedError(reason), note="")
 
     def _named(self, name: str) -> Protein:
         if self.protein and name in ("", self.protein.accession, self.protein.sequence):

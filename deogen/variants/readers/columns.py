@@ -36,7 +36,7 @@ def _names(text: str) -> list[str]:
 CHANGE = _names(
     "HGVSp_Short HGVSp HGVS_Consequence Protein_Consequence hgvs_pro hgvs_protein HGVSp_VEP "
     "protein_change aa_change amino_acid_change protein_variant aa_variant aa_substitution "
-    "substitution change variant variants mutation mutations mutant variation missense hgvs "
+    "substitution change variant variants mutation mutations mutant variation hgvs "
     "target_id"
 )
 PROTEIN = _names(
@@ -65,19 +65,21 @@ _TERM_OF_NAME = [
 ]
 
 
-def is_header(row: Row, reading: Reading) -> bool:
+def is_header(row: Row, reading: Reading) -> int:
     names = set(map(plain_name, row))
     if named := reading.change_column or reading.position_column or reading.protein_column:
-        return plain_name(named) in names
-    return bool(
-        names.intersection(CHANGE)
-        or all(names.intersection(role) for role in (POSITION, REF, ALT))
-        or (names.intersection(CHROMOSOME) and names.intersection(_BASE_POSITION))
-        or {"gene", "protein"} <= names
-        or "uploadedvariation" in names
-        or _is_clinvar(names)
-        or any(name.startswith("aachange") for name in names)
-    )
+        enough = plain_name(named) in names
+    else:
+        enough = bool(
+            names.intersection(CHANGE)
+            or all(names.intersection(role) for role in (POSITION, REF, ALT))
+            or (names.intersection(CHROMOSOME) and names.intersection(_BASE_POSITION))
+            or {"gene", "protein"} <= names
+            or "uploadedvariation" in names
+            or _is_clinvar(names)
+            or any(name.startswith("aachange") for name in names)
+        )
+    return enough * (1 + len(names.intersection(CHANGE + PROTEIN + POSITION + CHROMOSOME)))
 
 
 def _is_clinvar(names: set[str]) -> bool:
@@ -171,6 +173,8 @@ class Layout:
         triple = [[column for (column,) in roles]] if all(roles) else []
         if reading.position_column or reading.ref_column or reading.alt_column:
             return triple
+        if triple and self._look_like_bases(triple[0][::2]):
+            triple = []
         single = [[column] for column in self._all(CHANGE)]
         doubtful = [
             [column]
@@ -180,6 +184,12 @@ class Layout:
         ]
         coordinate = chromosome + self._all(_BASE_POSITION)[:1]
         return single + triple + doubtful + [coordinate] * (len(coordinate) == 2)
+
+    def _look_like_bases(self, columns: list[int]) -> bool:
+        """A, C, G and T are residues too, and some would match by chance."""
+        letters = {row[column].upper() for row in self._sample for column in columns}
+        vague = all(self._names[column] in _OF_BASES_TOO for column in columns)
+        return vague and len(self._sample) >= 5 and letters <= {*"ACGT", ""}
 
     @staticmethod
     def _text(row: Row, columns: list[int]) -> str:

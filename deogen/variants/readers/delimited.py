@@ -9,7 +9,7 @@ from itertools import islice
 from deogen.variants.readers.lines import LONGEST_LINE
 
 Row = list[str]
-IsHeader = Callable[[Row], bool]
+IsHeader = Callable[[Row], int]  # how many known names a row has, or 0 if it is no header
 
 DELIMITERS = "\t,;|"
 SPACES = " "
@@ -58,9 +58,9 @@ def filled(row: Row) -> int:
 
 
 def named_header(rows: Sequence[Row], is_header: IsHeader) -> int | None:
-    """The fullest row that has known names; a title may have one too."""
-    found = [index for index, row in enumerate(rows) if is_header(row)]
-    return max(found, key=lambda index: filled(rows[index]), default=None)
+    """The first row with the most known names; a title or a row of data may have one too."""
+    counts = [is_header(row) for row in rows]
+    return counts.index(max(counts)) if any(counts) else None
 
 
 def likely_header(rows: Sequence[Row]) -> int | None:

@@ -1,0 +1,133 @@
+import pytest
+
+from deogen.errors import DeogenError
+
+
+def table(*rows):
+    return "".join("\t".join(row.split(" | ")) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table("UniProt ID | AA change", "P04637 | p.Arg175His"),
+        table("id | ref | position | mutant", "P04637 | R | 175 | H"),
+        table(
+            "chrom | pos | ref | alt | gene | ref_aa | aa_pos | alt_aa",
+            "17 | 9 | C | T | TP53 | R | 175 | H",
+        ),
+        table("variant | gene | mutation", "17-7675088-C-T | TP53 | R175H"),
+        table("accession | gene | protein", "sample 7 | TP53 | p.R175H"),
+        table("uniprot | gene | change", "NA | TP53 | R175H"),
+        table("gene | change | T2D | feature", "TP53 | R175H | substitution | DNA binding"),
+        table(
+            "Transcript | HGVS Consequence | VEP Annotation",
+            "ENST00000269305.9 | p.Arg175His | missense_variant",
+        ),
+    ],
+)
+def test_columns_are_found_by_their_usual_names(read, content):
+    assert [row["result"] for row in read(content)] == ["TP53 R175H"]
+
+
+def test_columns_can_be_named(read):
+    content = table("a | b | c | d | e", "TP53 | R248Q | R | 175 | H")
+    assert read(content, protein_column="a", change_column="b")[0]["result"] == "TP53 R248Q"
+    parts = {"ref_column": "c", "position_column": "d", "alt_column": "e"}
+    assert read(content, protein_column="a", **parts)[0]["result"] == "TP53 R175H"
+    for names in ({"change_column": "z"}, {"change_column": "b", "protein_column": "z"}):
+        with pytest.raises(DeogenError, match="no column 'z'"):
+            read(content, **names)
+
+
+def test_a_transcript_column_is_obeyed_unless_it_is_turned_off(read):
+    content = table("gene | change | transcript", "TP53 | R175H | uc002gij.3")
+    assert read(content)[0]["result"] == "other_isoform"
+    assert read(content, transcript_column="")[0]["result"] == "TP53 R175H"
+
+
+def test_bases_are_not_taken_for_residues(read):
+    with pytest.raises(DeogenError, match="No column holds a protein change"):
+        read(table("gene | pos | ref | alt", *["TP53 | 245 | G | A"] * 5))
+    (row,) = read(table("chr | pos | ref | alt | gene", "17 | 245 | G | A | TP53"))
+    assert (row["result"], "annotate it" in row["why"]) == ("unsupported", True)
+
+
+def test_clinvar_is_read_from_name_alone(read):
+    rows = read(
+        table(
+            "Name | Gene(s) | Protein change | Accession | VariationID",
+            "NM_000546.6(TP53):c.524G>A (p.Arg175His) | TP53 | R248H, R175H | VCV01 | 1",
+            "NM_000546.6(TP53):c.375+1G>A | TP53 | R248H | VCV02 | 2",
+            "GRCh38/hg38 17p13.1(chr17:1-9)x1 | TP53|WRAP53 |  | VCV03 | 3",
+        )
+    )
+    assert [row["result"] for row in rows] == ["TP53 R175H", "not_missense", "not_missense"]
+    assert "splice-site" in rows[1]["why"]
+
+
+def test_annovar_picks_the_canonical_transcript(read):
+    changes = "TP53:NM_001126115:exon1:c.G128A:p.R248H;TP53:NM_000546:exon5:c.G524A:p.R175H"
+    rows = read(
+        table(
+            "Chr | Start | Func.refGene | Gene.refGene | ExonicFunc.refGene | AAChange.refGene",
+            f'17 | 1 | exonic;splicing | TP53 | nonsynonymous SNV | "{changes}"',
+            "17 | 2 | exonic | TP53 | stopgain | TP53:NM_000546:exon6:c.C637T:p.R213X",
+            "17 | 3 | intronic | TP53 | . | .",
+        )
+    )
+    assert [row["result"] for row in rows] == ["TP53 R175H", "not_missense", "not_missense"]
+    assert [row["splicing"] for row in rows] == [True, False, False]
+
+
+def test_maf_falls_back_on_all_effects(read):
+    effects = "TP53,missense_variant,p.Arg43His,ENST00000504937,;TP53,missense_variant,p.Arg175His,ENST00000269305,NM_1"
+    header = "Hugo_Symbol | Variant_Classification | HGVSp_Short | Transcript_ID | all_effects"
+    start = "TP53 | Missense_Mutation | p.R43H | ENST00000504937 | "
+    rows = read(table("#version 2.4", header, start + effects, start))
+    assert [row["result"] for row in rows] == ["TP53 R175H", "other_isoform"]
+
+
+def test_our_own_output_is_not_mapped_a_second_time(read):
+    header = "input | accession | variant | status | transcript | model"
+    (row,) = read(
+        table(header, "NM_004456.5 Y646N | Q15910 | Y641N | ok | NM_004456.5 | default 1")
+    )
+    assert row["result"] == "EZH2 Y641N"
+
+
+def test_vep_text_gives_a_row_for_each_allele_and_gene(read):
+    rows = read(
+        table(
+            "## ENSEMBL VARIANT EFFECT PREDICTOR",
+            "#Uploaded_variation | Location | Allele | Gene | Feature | Consequence | "
+            "Protein_position | Amino_acids | Extra",
+            "v1 | 17:9 | T | ENSG00000141510 | ENST00000504937 | missense_variant | 43 | R/H | -",
+            "v1 | 17:9 | A | ENSG00000141510 | ENST00000269305 | synonymous_variant | 175 | R | -",
+            "v1 | 17:9 | T | ENSG00000141510 | ENST00000269305 | missense_variant | 175/393 | R/H | "
+            "SpliceAI_pred_DS_AG=0.31",
+            "v1 | 17:9 | T | ENSG00000141499 | ENST00000396463 | upstream_gene_variant | - | - | -",
+        )
+    )
+    assert [(row["result"], row["Feature"][-4:], row["splicing"]) for row in rows] == [
+        ("TP53 R175H", "9305", True),
+        ("not_missense", "9305", False),
+        ("not_missense", "6463", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "flagged"),
+    [
+        ("spliceai_ds_max", "0.2", True),
+        ("spliceai_ds_max", "0.19", False),
+        ("SpliceAI", "0,35", True),
+        ("SpliceAI", "T|TP53|0.01|0.00|0.50|0.00|-3|12|40|7", True),
+        ("SpliceAI", "T|TP53|0.01|0.00|0.00|0.00|-3|12|40|7", False),
+        ("SpliceAI_pred_DP_AG", "12", False),
+        ("Consequence", "missense_variant&splice_region_variant", True),
+    ],
+)
+def test_signs_of_splicing(read, column, value, flagged):
+    (row,) = read(table(f"variant | {column}", f"TP53 R175H | {value}"))
+    assert (row["result"], row["splicing"]) == ("TP53 R175H", flagged)

@@ -1,0 +1,27 @@
+import pytest
+
+from deogen.errors import UsageError
+from deogen.variants.arguments import variants_in
+
+
+@pytest.mark.parametrize(
+    ("words", "variants"),
+    [
+        ("TP53 R175H R248Q", [("TP53", "R175H"), ("TP53", "R248Q")]),
+        ("TP53 R175H BRCA1 C61G", [("TP53", "R175H"), ("BRCA1", "C61G")]),
+        ("TP53:R175H R248Q BRCA1:C61G", ["TP53:R175H", ("TP53", "R248Q"), "BRCA1:C61G"]),
+        ("C1R S152L", [("C1R", "S152L")]),
+        ("YAP1 D170N:I193K", [("YAP1", "D170N:I193K")]),
+        ("NOSUCHGENE R175H", [("NOSUCHGENE", "R175H")]),
+        ("TP53 nonsense R175H", [("TP53", "nonsense"), ("TP53", "R175H")]),
+        ("17:7675088:C:T", ["17:7675088:C:T"]),
+    ],
+)
+def test_changes_go_with_the_protein_before_them(words, variants):
+    assert variants_in(words.split()) == variants
+
+
+@pytest.mark.parametrize("words", ["TP53", "TP53 BRCA1 C61G", "TP53 R175H BRCA1"])
+def test_a_protein_without_a_change_is_bad_usage(words):
+    with pytest.raises(UsageError, match="Give a change after"):
+        variants_in(words.split())

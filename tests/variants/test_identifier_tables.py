@@ -1,0 +1,14 @@
+import lzma
+
+import pytest
+
+from deogen.locations import shipped
+from deogen.variants.identifier_tables import write_identifier_tables
+
+
+@pytest.mark.shared
+def test_the_shipped_tables_are_what_the_command_writes(shared_data, tmp_path):
+    write_identifier_tables(shared_data, tmp_path)
+    for path in (shipped("features") / "identifiers").iterdir():
+        read = lzma.decompress if path.suffix == ".xz" else bytes
+        assert read(path.read_bytes()) == read((tmp_path / path.name).read_bytes()), path.name

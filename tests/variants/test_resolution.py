@@ -1,0 +1,102 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deogen.variants.notation import Mention, parse_variant
+from deogen.variants.proteome import human_proteome
+from deogen.variants.resolution import Resolver, resolve
+from deogen.variants.transcripts import read_transcript_proteins
+
+
+def told(text, **settings):
+    outcome = Resolver(**settings).resolve(parse_variant(text) if isinstance(text, str) else text)
+    if outcome.error:
+        return f"{outcome.error.status}: {outcome.error.reason}"
+    return f"ok: {outcome.protein.accession} {outcome.substitution} {outcome.note}"
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "words"),
+    [
+        ("Q15910 p.Y646N", "reference_mismatch", ["646", "is I (Ile)", "isoform", "Y641N"]),
+        ("AKT1:Asp46Glu", "ok: P31749 D46E", []),
+        ("GNB1 p.Phe235%3D", "not_missense", ["synonymous"]),
+        ("ALDH3A2 p.Gln35ArgfsTer7", "not_missense", ["frameshift"]),
+        ("TP53 R213*", "not_missense", ["stop gain"]),
+        ("TP53 p.Met1?", "not_missense", ["start loss"]),
+        ("TP53 M1I", "not_missense", ["start loss"]),
+        ("Q9NZV5 V428A", "ok: Q9NZV5 V428A", []),
+        ("Q9NZV5 p.Sec462Gly", "unsupported", ["selenocysteine"]),
+        ("Q9NZV5 C462G", "reference_mismatch", ["U (Sec)"]),
+        ("YAP1 D170N:I193K", "unsupported", ["multiple change"]),
+        ("CDKN2A G101W", "ok: P42771 G101W", ["another product", "Q8N726"]),
+        ("ALK5 N45S", "ok: P36897 N45S", ["TGFBR1"]),
+        ("TP53 R394H", "out_of_range", ["393"]),
+        ("TP53 D0H", "out_of_range", []),
+        ("NOSUCHGENE R213*", "unknown_protein", []),
+        ("R175H", "unknown_protein", ["--protein"]),
+        ("NM_000546.6(BRCA1):p.Arg175His", "ambiguous_protein", ["TP53", "BRCA1"]),
+    ],
+)
+def test_inputs_that_broke_other_tools(text, start, words):
+    result = told(text)
+    assert result.startswith(start)
+    assert [word for word in words if word not in result] == []
+
+
+def test_another_isoform_is_mapped_and_both_numberings_are_shown():
+    assert told("NM_004456.5:p.Tyr646Asn").startswith("ok: Q15910 Y641N Y646N on NM_004456.5")
+    assert "NM_004456.5, another isoform, this is Y646N" in told("EZH2 Y641N")
+
+
+def test_residues_that_only_the_other_isoform_has_are_not_mapped():
+    # EZH2's MANE protein has five more residues after 297.
+    assert told("NM_004456.5:p.Asn300Asp").startswith("other_isoform")
+
+
+@pytest.mark.parametrize(
+    "transcript", ["NM_001267550.2", "NM_001048174.2", "NM_001005242.3", "NM_024426.6", "P04637-2"]
+)
+def test_a_matching_residue_proves_nothing(transcript):
+    protein = Resolver().resolve(parse_variant(f"{transcript}:A2=")).protein
+    wild_type = protein.sequence[199]
+    assert told(f"{protein.accession} {wild_type}200W").startswith("ok")
+    assert told(f"{transcript} {wild_type}200W").startswith("other_isoform")
+
+
+def test_older_versions_count_only_where_the_protein_kept_its_length():
+    assert told("NM_000546.5:p.Arg175His").startswith("ok: P04637 R175H")
+    assert told("NM_001103170.3:p.Pro104Ser").startswith("ok: Q5VUY0")
+    assert told("NM_001103170.1:p.Pro104Ser").startswith("other_isoform")
+
+
+def test_an_id_whose_gene_model_changed_since_grch37_is_not_trusted_there():
+    # On GRCh37 this transcript was 94 residues shorter; E599 there is E693, and both are E.
+    assert human_proteome()["Q5SV97"].sequence[598:693:94] == "EE"
+    assert told("ENST00000433179 E599Q").startswith("ok")
+    assert told("ENST00000433179 E599Q", assembly="GRCh37").startswith("other_isoform")
+
+
+def test_a_stated_length_must_be_that_of_the_known_protein():
+    mention = Mention("TP53", "R175H", "ENST00000269305", "missense_variant", 393)
+    assert told(mention).startswith("ok")
+    assert told(mention._replace(length=354)).startswith("other_isoform")
+
+
+def test_the_users_fasta_maps_an_isoform_of_titin(tmp_path):
+    titin = human_proteome()["Q8WZ42"].sequence
+    (tmp_path / "t.fa").write_text(f">NP_001254479.2 NM_001267550.2\n{titin[:500]}{titin[600:]}*\n")
+    sequences = read_transcript_proteins(tmp_path / "t.fa")
+    for name in ("NM_001267550.2", "NP_001254479"):
+        result = told(f"{name}:{titin[29_999]}29900W", sequences=sequences)
+        assert result.startswith(f"ok: Q8WZ42 {titin[29_999]}30000W")
+    assert told(f"NM_001267550.1:{titin[29_999]}29900W", sequences=sequences).startswith("other")
+
+
+@given(st.integers(0, len(human_proteome()) - 1), st.integers(1, 600), st.sampled_from("ALSG"))
+def test_a_change_is_ok_exactly_when_its_reference_residue_is_there(index, position, wild_type):
+    protein = human_proteome()[index]
+    resolved = resolve([protein.accession], [f"{wild_type}{position}W"])
+    there = protein.sequence[position - 1 : position] == wild_type
+    assert resolved.ok.tolist() == [there]
+    assert resolved.variants.position.tolist() == [position] * there
