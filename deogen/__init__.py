@@ -1,3 +1,36 @@
-"""Whether an amino-acid change in a human protein is harmful, and why."""
+"""Whether an amino-acid change in a human protein is harmful, and why.
+
+`predict` explains one variant, `predict_many` scores many and `scan` a whole protein.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from deogen.errors import DeogenError
+
+if TYPE_CHECKING:
+    from deogen.prediction.api import predict, predict_many, scan
+    from deogen.prediction.result import Prediction
+    from deogen.variants.errors import VariantError
 
 __version__ = "0.1.0"
+__all__ = ["DeogenError", "Prediction", "VariantError", "predict", "predict_many", "scan"]
+
+# Imported on first use, so that a command pays only for what it needs.
+_MODULE_OF = {
+    "predict": "prediction.api",
+    "predict_many": "prediction.api",
+    "scan": "prediction.api",
+    "Prediction": "prediction.result",
+    "VariantError": "variants.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'deogen' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"deogen.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

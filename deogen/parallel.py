@@ -3,12 +3,28 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from deogen.errors import UsageError, needs_extra
 
 if TYPE_CHECKING:
     import joblib
+
+Result = TypeVar("Result")
+
+# Enough rows to hide NumPy's overhead, and few enough for their features to stay in cache.
+CHUNK_ROWS = 8320
+
+
+def in_chunks(function: Callable[[slice], Result], n_rows: int, jobs: int) -> list[Result]:
+    """Call `function` on consecutive slices of the rows, at least once, on `jobs` threads."""
+    chunks = [slice(start, start + CHUNK_ROWS) for start in range(0, n_rows or 1, CHUNK_ROWS)]
+    if jobs == 1 or len(chunks) == 1:
+        return list(map(function, chunks))
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(jobs) as pool:
+        return list(pool.map(function, chunks))
 
 
 def core_count(jobs: int | None) -> int:

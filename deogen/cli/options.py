@@ -12,3 +12,7 @@ JobsOption = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Cores to use; all by default.")
 ]
 FolderOption = Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option("--scheduler", help="A Dask scheduler's address, to run on its workers."),
+]

@@ -6,10 +6,9 @@ from numpy.typing import NDArray
 
 from deogen.alignment.alignment import Alignment
 from deogen.alignment.tree import Tree, tree_of
+from deogen.features.tracks import Tracks, against_wild_type, entropy
 from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import GAP, UNKNOWN
-
-Tracks = dict[str, np.ndarray]
 
 PAPER_EVALUE = 1e-4
 CLOSE_IDENTITY = 0.6
@@ -56,16 +55,6 @@ def log_odds_ratio(alignment: Alignment) -> NDArray[np.float64]:
     )
 
 
-def against_wild_type(values: np.ndarray, query: NDArray[np.uint8]) -> np.ndarray:
-    """Each (length, 20) value less the wild type's; zero where that is not a standard residue."""
-    known = (query < UNKNOWN)[:, None]
-    return (values - np.take_along_axis(values, query[:, None] * known, 1)) * known
-
-
-def entropy(log_probabilities: np.ndarray) -> np.ndarray:
-    return -(np.exp(log_probabilities) * log_probabilities).sum(1)
-
-
 def _log_profile(counts: NDArray[np.float64], pseudocounts: float) -> NDArray[np.float64]:
     counts = counts + 1e-9
     total = counts.sum(1, keepdims=True)
@@ -108,7 +97,6 @@ def _at_depth(tree: Tree, count: int, prefix: str, query: NDArray[np.uint8]) -> 
         f"{prefix}entropy": entropy(_log_profile(counts, 0.01)),
         f"{prefix}diversity": np.log1p(counts.sum(1)),
         f"{prefix}rate": np.log((observed + 0.5) / (expected + 0.5)),
-        f"{prefix}changes": np.log1p(observed),
     }
 
 

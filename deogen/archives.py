@@ -1,0 +1,52 @@
+"""Versioned archives of plain arrays, in which models and atlases are stored."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deogen.errors import UnusableFileError
+from deogen.files import written_whole
+
+# What reading raises when bytes are missing or changed. Every member has a checksum.
+_DAMAGE = (
+    *(OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error),
+)
+
+
+def save_archive(path: Path, format_version: int, arrays: Mapping[str, Any]) -> None:
+    with written_whole(path) as scratch:
+        np.savez_compressed(scratch, format_version=format_version, **arrays)
+
+
+@contextmanager
+def open_archive(
+    path: Path, format_version: int, remedy: str
+) -> Iterator[Mapping[str, np.ndarray]]:
+    """Whatever goes wrong while its arrays are read is reported as damage, with the `remedy`."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            if (found := int(arrays["format_version"])) != format_version:
+                raise UnusableFileError(path, f"has format version {found}: upgrade deogen.")
+            yield arrays
+    except _DAMAGE as error:
+        raise UnusableFileError(path, f"is missing or damaged: {remedy}.") from error
+
+
+def json_array(value: Any) -> np.ndarray:
+    return np.frombuffer(json.dumps(value, allow_nan=False).encode(), np.uint8)
+
+
+def json_value(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
+
+
+def write_json(path: Path, value: Any) -> None:
+    with written_whole(path) as scratch:
+        scratch.write_text(json.dumps(value, allow_nan=False, indent=1) + "\n", "utf-8")

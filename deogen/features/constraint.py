@@ -1,0 +1,51 @@
+"""Features of the gene and its domains beyond the paper's. None is the variant's own frequency."""
+
+from deogen.features.feature import Feature
+from deogen.features.sites import OUTSIDE_DOMAINS
+
+FEATURES = (
+    Feature(
+        "in_domain",
+        "Inside a domain",
+        "yes or no",
+        "Whether the position lies in a Pfam domain.",
+        lambda sites: sites.family != OUTSIDE_DOMAINS,
+        direction=1,
+        under="PF",
+    ),
+    Feature(
+        "missense_ratio",
+        "Missense observed / expected",
+        "ratio",
+        "The share of its expected missense variants that the gene has in gnomAD.",
+        lambda sites: sites.gene("oe_mis"),
+        direction=-1,
+        under="RV",
+    ),
+    Feature(
+        "missense_z",
+        "Missense constraint",
+        "z-score",
+        "How significantly the gene lacks missense variants in gnomAD.",
+        lambda sites: sites.gene("mis_z"),
+        direction=1,
+        under="RV",
+    ),
+    Feature(
+        "loeuf",
+        "LOEUF",
+        "ratio",
+        "The upper bound on the share of its expected loss-of-function variants that the gene has.",
+        lambda sites: sites.gene("loeuf"),
+        direction=-1,
+        under="RV",
+    ),
+    Feature(
+        "gnomad_prec",
+        "gnomAD pRec",
+        "probability",
+        "gnomAD's probability that the gene tolerates the loss of one copy but not of both.",
+        lambda sites: sites.gene("gnomad_prec"),
+        under="RV",
+    ),
+)

@@ -1,0 +1,72 @@
+"""Features from ESM-2's reading of the sequence alone (Lin et al. 2023)."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deogen.features.feature import Feature
+from deogen.features.sites import REACH
+from deogen.features.tracks import Tracks, against_wild_type, entropy
+from deogen.variants.residues import encode
+
+LANGUAGE_TRACKS = ("language", "language_entropy")
+
+
+def language_tracks(sequence: str, log_probabilities: NDArray[np.float32]) -> Tracks:
+    tracks = (against_wild_type(log_probabilities, encode(sequence)), entropy(log_probabilities))
+    return dict(zip(LANGUAGE_TRACKS, tracks, strict=True))
+
+
+FEATURES = (
+    Feature(
+        "LM",
+        "Language model",
+        "log ratio",
+        "How well the new amino acid fits its surroundings, by a model of millions of natural proteins.",
+        lambda sites: sites.track("language"),
+        direction=-1,
+    ),
+    Feature(
+        "mean_language",
+        "Language model at the position",
+        "log ratio",
+        "How well any other amino acid would fit here.",
+        lambda sites: sites.over_mutants("language"),
+        direction=-1,
+        under="LM",
+    ),
+    Feature(
+        "language_entropy",
+        "Language model's doubt",
+        "nats",
+        "How unsure the language model is of this position.",
+        lambda sites: sites.track("language_entropy"),
+        direction=-1,
+        under="LM",
+    ),
+    Feature(
+        "doubt_beside",
+        "Language model's doubt beside",
+        "nats",
+        "The same for the two residues on either side.",
+        lambda sites: sites.nearby("language_entropy", 1, 2),
+        direction=-1,
+        under="NB",
+    ),
+    Feature(
+        "doubt_nearby",
+        "Language model's doubt nearby",
+        "nats",
+        "The same for the eight residues on either side; it is high in disordered stretches.",
+        lambda sites: sites.nearby("language_entropy", *range(1, REACH + 1)),
+        direction=-1,
+        under="NB",
+    ),
+    Feature(
+        "protein_doubt",
+        "Language model's doubt of the protein",
+        "nats",
+        "The same for the protein's average position.",
+        lambda sites: sites.protein("language_entropy"),
+        under="FA",
+    ),
+)

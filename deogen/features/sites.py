@@ -1,0 +1,127 @@
+"""A batch of substitutions, with everything from which their features are read."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deogen.features.context.domains import Domain, domains
+from deogen.features.context.genes import gene_values
+from deogen.features.tracks import TrackSource
+from deogen.variants.proteome import NOT_IN_PROTEOME
+from deogen.variants.residues import CODE_OF_BYTE
+from deogen.variants.substitution import Variants
+
+DomainTable = Literal["ensembl", "pfam"]
+
+REACH = 8  # how far along the sequence a feature may look
+OUTSIDE_DOMAINS = -1
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Methods give one value a variant. A run of variants at one position is decoded once.
+
+    `own_domains` replaces the table of regions for a sequence that is not in the proteome.
+    """
+
+    variants: Variants
+    source: TrackSource
+    domain_table: DomainTable
+    own_domains: list[Domain] | None = None
+
+    @cached_property
+    def bounds(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        return self.source.bounds(self.variants.protein)
+
+    @cached_property
+    def index(self) -> NDArray[np.int64]:
+        """Each variant's place in the source's residues."""
+        return self.bounds[0] + self.variants.position - 1
+
+    @cached_property
+    def wild_type(self) -> NDArray[np.uint8]:
+        return CODE_OF_BYTE[self.source.residues[self.index]]
+
+    @property
+    def mutant(self) -> NDArray[np.uint8]:
+        return self.variants.mutant
+
+    @cached_property
+    def _runs(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The first variant of each run, and each variant's run."""
+        starts = np.diff(self.index, prepend=-1) != 0
+        return np.flatnonzero(starts), starts.cumsum() - 1
+
+    @cached_property
+    def _rows(self) -> NDArray[np.float32]:
+        first = self._runs[0]
+        return self.source.rows(self.variants.protein[first], self.index[first], slice(None))
+
+    def track(self, name: str) -> NDArray[np.float32]:
+        """A track at the position or, if it has 20 columns, at the mutant."""
+        columns = self.source.columns[name]
+        offset = self.mutant if columns.stop - columns.start > 1 else np.uint8(0)
+        return self._rows[self._runs[1], columns.start + offset.astype(np.intp)]
+
+    def over_mutants(self, name: str) -> NDArray[np.float32]:
+        """The mean over the 19 changes of a 20-column track, which is zero for the wild type."""
+        total = sum(self._rows[:, self.source.columns[name]].T)
+        return np.divide(total, 19)[self._runs[1]]
+
+    def columns(self, name: str) -> NDArray[np.float32]:
+        """All (variants, 20) values of a track at each position."""
+        return self._rows[:, self.source.columns[name]][self._runs[1]]
+
+    def nearby(self, name: str, *distances: int) -> NDArray[np.float32]:
+        """The mean of a one-column track at these distances on either side, within the protein."""
+        if name not in self._windows:
+            first = self._runs[0]
+            places = self.index[first, None] + np.arange(-REACH, REACH + 1)
+            places = places.clip(self.bounds[0][first, None], self.bounds[1][first, None] - 1)
+            protein = self.variants.protein[first, None]
+            self._windows[name] = self.source.rows(protein, places, self.source.columns[name])[
+                ..., 0
+            ]
+        window = self._windows[name]
+        total = sum(window[:, REACH - step] + window[:, REACH + step] for step in distances)
+        return np.divide(total, 2 * len(distances))[self._runs[1]]
+
+    @cached_property
+    def _windows(self) -> dict[str, NDArray[np.float32]]:
+        return {}
+
+    def protein(self, name: str) -> np.ndarray:
+        """A summary of the whole protein's tracks."""
+        return self.source.summary(name, self.variants.protein)
+
+    def gene(self, name: str) -> NDArray[np.float32]:
+        return by_protein(gene_values(name), self.variants.protein)
+
+    @cached_property
+    def family(self) -> NDArray[np.int32]:
+        """The number in the accession of the Pfam family at each position."""
+        if self.own_domains is None:
+            table = domains(self.domain_table)
+            return _family_numbers(self.domain_table)[table.family_at(self.variants)]
+        numbers = np.full(len(self.source.residues), OUTSIDE_DOMAINS, np.int32)
+        for domain in self.own_domains:
+            numbers[domain.start - 1 : domain.end] = _family_number(domain.family)
+        return numbers[self.index]
+
+
+def by_protein(values: np.ndarray, protein: NDArray[np.int32]) -> NDArray[np.float32]:
+    """A table's value for each protein index; missing for a sequence outside the proteome."""
+    return np.where(protein == NOT_IN_PROTEOME, np.float32("nan"), values[protein])
+
+
+def _family_number(family: str) -> int:
+    number = family.removeprefix("PF")
+    return int(number) if number.isdecimal() else 0
+
+
+@cache
+def _family_numbers(table: DomainTable) -> NDArray[np.int32]:
+    return np.array([*map(_family_number, domains(table).families), OUTSIDE_DOMAINS], np.int32)

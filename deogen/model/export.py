@@ -1,0 +1,71 @@
+"""Writing the folder that training leaves behind."""
+
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from deogen.errors import UnusableFileError
+from deogen.model.calibration import EVIDENCE_NAMES
+from deogen.model.card import write_card
+from deogen.model.storage import FOLDS_FOLDER, MODEL_FILE, save_model
+from deogen.model.training import Trained
+from deogen.variants.proteome import human_proteome
+from deogen.variants.residues import decode
+
+SCORES_FILE, ESTIMATOR_FILE = "out_of_fold.tsv", "forest.joblib"
+
+
+def prepare_folder(folder: Path, *, overwrite: bool) -> None:
+    """Fail now, rather than after the training, if the model cannot be written there."""
+    if (folder / MODEL_FILE).exists() and not overwrite:
+        raise UnusableFileError(folder, "already holds a model: name another, or add --overwrite.")
+    if not (folder / MODEL_FILE).exists() and (folder / FOLDS_FOLDER).exists():
+        raise UnusableFileError(folder, f"has a '{FOLDS_FOLDER}' of its own: name another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder).close()
+
+
+def write_trained(
+    trained: Trained, folder: Path, *, keep_folds: bool = False, export_joblib: bool = False
+) -> None:
+    """Write the model, its card and the out-of-fold scores; an earlier model goes only at the end."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
+        scratch = Path(name)
+        save_model(trained.model if keep_folds else replace(trained.model, folds=None), scratch)
+        write_card(trained.model.card, scratch)
+        out_of_fold_table(trained).to_csv(scratch / SCORES_FILE, sep="\t", index=False)
+        if export_joblib:
+            joblib.dump(trained.estimator, scratch / ESTIMATOR_FILE, compress=3)
+        if (folder / MODEL_FILE).exists():
+            shutil.rmtree(folder / FOLDS_FOLDER, ignore_errors=True)
+            (folder / ESTIMATOR_FILE).unlink(missing_ok=True)
+        for path in scratch.iterdir():
+            path.replace(folder / path.name)
+
+
+def out_of_fold_table(trained: Trained) -> pd.DataFrame:
+    proteome, variants, rows = human_proteome(), trained.variants, trained.out_of_fold
+    changes = zip(
+        decode(variants.wild_type), variants.position, decode(variants.mutant), strict=True
+    )
+    return pd.DataFrame(
+        {
+            "accession": np.array(proteome.accessions)[variants.protein],
+            "gene": np.array(proteome.genes)[variants.protein],
+            "variant": [
+                f"{wild_type}{position}{mutant}" for wild_type, position, mutant in changes
+            ],
+            "label": np.where(rows.pathogenic, "pathogenic", "benign"),
+            "cluster": rows.cluster,
+            "fold": rows.fold,
+            "score": rows.score,
+            "prediction": np.where(rows.deleterious, "deleterious", "benign"),
+            "evidence": pd.Series(rows.evidence).map(EVIDENCE_NAMES),
+        }
+    )

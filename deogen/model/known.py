@@ -1,0 +1,43 @@
+"""The variants that a model was trained on, by hash, with the evidence that they got out of fold."""
+
+import zlib
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deogen.model.odds import look_up
+from deogen.variants.proteome import human_proteome
+from deogen.variants.substitution import Variants
+
+
+class KnownVariants(NamedTuple):
+    hashes: NDArray[np.uint64]  # sorted
+    evidence: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, variants: Variants, evidence: NDArray[np.int8]) -> Self:
+        hashes = _hashes(variants)
+        order = hashes.argsort()
+        return cls(hashes[order], evidence[order])
+
+    def find(self, variants: Variants) -> tuple[NDArray[np.bool_], NDArray[np.int8]]:
+        """Which variants were labels, and the evidence of those that were."""
+        place, found = look_up(self.hashes, _hashes(variants))
+        return found, self.evidence[place[found]]
+
+
+def _hashes(variants: Variants) -> NDArray[np.uint64]:
+    change = variants.position.astype(np.uint64) << 5 | variants.mutant
+    mixed = _accession_hashes()[variants.protein] << 32 | change
+    # The finaliser of SplitMix64 (Steele et al. 2014).
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB
+    return mixed ^ mixed >> 31
+
+
+@cache
+def _accession_hashes() -> NDArray[np.uint64]:
+    accessions = human_proteome().accessions
+    return np.array([zlib.crc32(accession.encode()) for accession in accessions], np.uint64)

@@ -1,0 +1,86 @@
+"""Predictions whose features are computed now, from the user's own alignment or sequence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from deogen.alignment.alignment import Alignment
+from deogen.errors import UnusableFileError, UsageError, needs_extra
+from deogen.features.atlas import Atlas
+from deogen.features.context.domains import search_domains
+from deogen.features.language import LANGUAGE_TRACKS, language_tracks
+from deogen.features.tracks import ProteinTracks, Tracks, alignment_tracks, summarised
+from deogen.parallel import core_count
+from deogen.prediction.predictor import Predictor
+from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
+from deogen.variants.residues import UNKNOWN
+
+
+def fresh_predictor(
+    predictor: Predictor,
+    protein: Protein,
+    *,
+    alignment: Path | None = None,
+    homologs: Sequence[Path] = (),
+    pfam: Path | None = None,
+    esm: str | None = None,
+    jobs: int | None = None,
+) -> Predictor:
+    """A predictor for this one protein. A canonical one keeps its domains and its ESM-2 tracks.
+
+    `pfam` (HMMs) and `esm` (weights) serve a sequence that is not in the proteome.
+    """
+    atlas, is_new = predictor.source, protein.index == NOT_IN_PROTEOME
+    assert isinstance(atlas, Atlas)
+    if bool(alignment) == bool(homologs):
+        raise UsageError("Features are computed afresh from one of --alignment and --homologs.")
+    aligned = _aligned(protein, alignment, homologs, jobs)
+    own_domains = search_domains(protein.sequence, pfam) if is_new else None
+    tracks = alignment_tracks(aligned)
+    if predictor.model.feature_set.reads_language_model:
+        tracks |= (
+            _language_tracks(protein, atlas, esm)
+            if is_new
+            else atlas.tracks_of(protein, LANGUAGE_TRACKS)
+        )
+    return replace(
+        predictor,
+        source=ProteinTracks(protein.sequence, tracks, summarised(tracks, len(aligned))),
+        own_domains=own_domains,
+        covered=(aligned.rows != UNKNOWN).any(axis=0),
+        note=_note(aligned, is_new),
+    )
+
+
+def _aligned(
+    protein: Protein, alignment: Path | None, homologs: Sequence[Path], jobs: int | None
+) -> Alignment:
+    from deogen.alignment.phmmer import search
+    from deogen.alignment.readers import read_alignment
+
+    if alignment:
+        found = read_alignment(alignment, protein.sequence)
+    else:
+        found = search(protein.sequence, homologs, core_count(jobs))
+    distinct = Alignment.merged(found.query, [found])
+    if not len(distinct):
+        raise UnusableFileError(
+            alignment or homologs[0], "holds no homolog of this protein: give more sequences."
+        )
+    return distinct
+
+
+def _language_tracks(protein: Protein, atlas: Atlas, weights: str | None) -> Tracks:
+    with needs_extra("esm", "Scoring a new sequence with this model (unlike --model deogen2)"):
+        from deogen.features.esm.weights import load_network
+
+    network = load_network(weights or atlas.manifest["language_model"])
+    return language_tracks(protein.sequence, network.predict(protein.sequence))
+
+
+def _note(aligned: Alignment, is_new: bool) -> str:
+    note = (
+        f"Features were computed afresh from {len(aligned):,} homologs. There is no evidence "
+        "level, since the model was calibrated on other alignments."
+    )
+    return note + " Gene-level features are missing for a sequence of your own." * is_new

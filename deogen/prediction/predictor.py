@@ -1,0 +1,113 @@
+"""A model joined to the tracks that it reads."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deogen.errors import UnusableFileError, UsageError
+from deogen.features.atlas import open_atlas, shipped_atlas
+from deogen.features.context.domains import Domain, domains
+from deogen.features.effect import EFFECT
+from deogen.features.sites import Sites
+from deogen.features.tracks import TrackSource
+from deogen.model.model import Model
+from deogen.model.rows import Rows
+from deogen.model.storage import load_model, model_folder
+from deogen.parallel import in_chunks
+from deogen.prediction.scores import Scores
+from deogen.variants.proteome import Protein, human_proteome
+from deogen.variants.substitution import Variants
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Scores checked variants. It is safe to share between threads."""
+
+    model: Model
+    source: TrackSource
+    clusters: NDArray[np.int32]
+    own_domains: list[Domain] | None = None
+    covered: NDArray[np.bool_] | None = None  # by position, where a user's alignment has residues
+    note: str = ""  # what every result must say; set only where the features were computed afresh
+
+    def score(self, variants: Variants, *, explain: bool = False, jobs: int = 1) -> Scores:
+        parts = in_chunks(lambda rows: self._score(variants[rows], explain), len(variants), jobs)
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return Scores(*(None if one[0] is None else np.concatenate(one) for one in columns))  # type: ignore[arg-type]
+
+    def _score(self, variants: Variants, explain: bool) -> Scores:
+        model, scorer = self.model, self.model.scorer
+        sites = Sites(variants, self.source, model.feature_set.domains, self.own_domains)
+        rows = Rows.of(sites, model.features, self.clusters)
+        inputs = scorer.inputs(rows, model.features)
+        contributions = None
+        if explain:
+            score, contributions = scorer.forest.explain(inputs, model.group_of_feature)
+        else:
+            score = scorer.forest.predict(inputs)
+        in_training, held_out_evidence = model.known.find(variants)
+        evidence = model.calibration.levels(score)
+        evidence[in_training] = held_out_evidence
+        return Scores(
+            score=score,
+            deleterious=score > model.threshold,
+            evidence=evidence if model.calibration.thresholds and not self.note else None,
+            in_training=in_training,
+            alignment_depth=sites.protein("homologs").astype(np.int32),
+            effect=inputs[:, model.features.index(EFFECT)] if scorer.effect else None,
+            inputs=inputs,
+            contributions=contributions,
+        )
+
+    def domains(self, protein: Protein) -> list[Domain]:
+        if self.own_domains is not None:
+            return self.own_domains
+        return domains(self.model.feature_set.domains).of(protein.index)
+
+    def held_out(self, fold: int) -> Self:
+        """The predictor that saw no label or scan of the proteins in this fold."""
+        return replace(self, model=replace(self.model, scorer=self.model.kept_folds().scorer(fold)))
+
+    def score_held_out(
+        self, variants: Variants, column: Literal["score", "effect"] = "score", jobs: int = 1
+    ) -> NDArray[np.float64]:
+        """Each variant's value from the fold model that never saw its protein."""
+        if column == "effect" and not self.model.has_effect:
+            raise UsageError(f"The model {self.model.name} has no effect column.")
+        values, folds = np.empty(len(variants)), self.model.fold_of(variants.protein)
+        for fold in np.unique(folds).tolist():
+            scores = self.held_out(fold).score(variants[folds == fold], jobs=jobs)
+            values[folds == fold] = getattr(scores, column)
+        return values
+
+    def saw_cluster(self, protein: np.ndarray) -> NDArray[np.bool_]:
+        """Whether the model trained on a label or scan from each protein's homology cluster."""
+        return np.isin(self.clusters[protein], self._seen_clusters)
+
+    @cached_property
+    def _seen_clusters(self) -> NDArray[np.int32]:
+        seen = self.model.trained_proteins + self.model.scanned_proteins
+        return self.clusters[[human_proteome().index_of[accession] for accession in seen]]
+
+
+def load_predictor(model: str | Path = "default") -> Predictor:
+    """`default`, `deogen2`, or a folder that `deogen train` wrote."""
+    folder = model_folder(model).absolute()
+    # A folder that is trained into again must not answer with the model it held before.
+    return _load(folder, folder.stat().st_mtime_ns if folder.is_dir() else 0)
+
+
+@lru_cache(maxsize=8)
+def _load(folder: Path, _modified: int) -> Predictor:
+    model = load_model(folder)
+    trained_on = model.card["atlas"]
+    atlas = open_atlas(folder / trained_on["folder"]) if trained_on["folder"] else shipped_atlas()
+    if atlas.fingerprint != trained_on["fingerprint"]:
+        raise UnusableFileError(
+            folder, f"was trained on another atlas than the one in {atlas.folder}: train it again."
+        )
+    return Predictor(model, atlas, atlas.clusters)
