@@ -14,12 +14,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
+from deogen.sources.numbers import NotNumbersError, numbers
 from deogen.sources.targets import UNMAPPED, canonical_positions, protein_like
 from deogen.variants.proteome import Protein, human_proteome
 from deogen.variants.readers.tables import find_column, read_table
 from deogen.variants.residues import AMINO_ACIDS, UNKNOWN, decode, encode
 from deogen.variants.substitution import Variants
 
+GROUPS = ("human", "yeast", "bacterial", "viral", "other")
 # With shifted numbering about one reference residue in 15 still agrees by chance.
 MAX_MISMATCHED = 0.1
 _SINGLE = f"^(?P<wild_type>[{AMINO_ACIDS}])(?P<position>[0-9]{{1,6}})(?P<mutant>[{AMINO_ACIDS}])$"
@@ -32,7 +34,7 @@ class Assay:
 
     name: str
     protein_name: str  # shared by the assays of one protein
-    group: str  # human, yeast, bacterial, viral or other
+    group: str  # one of GROUPS
     target: str
     protein: Protein | None = None  # the canonical human protein, if the target is one
     position: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
@@ -44,6 +46,12 @@ class Assay:
 
     def __len__(self) -> int:
         return len(self.measured)
+
+    @property
+    def names(self) -> list[str]:
+        """What a user may call the assay or its protein, the most particular first."""
+        human = [self.protein.accession, self.protein.entry_name] if self.protein else []
+        return [self.name, self.protein_name, *human]
 
     @property
     def wild_type(self) -> NDArray[np.uint8]:
@@ -59,9 +67,16 @@ class Assay:
         """The share of the target's possible substitutions that were measured."""
         return len(self) / (19 * len(self.target))
 
+    @property
+    def key(self) -> NDArray[np.int64]:
+        """One number per row, ascending, for joins among rows of the same target."""
+        return self.position.astype(np.int64) * UNKNOWN + self.mutant
+
     @cached_property
     def _canonical(self) -> NDArray[np.int32]:
-        positions = canonical_positions(self.target, self.protein) if self.protein else None
+        positions = (
+            canonical_positions(self.target, self.protein.sequence) if self.protein else None
+        )
         if positions is None:
             return np.full(len(self), UNMAPPED, np.int32)
         return positions[self.position - 1]
@@ -80,17 +95,16 @@ class Assay:
             np.full(len(positions), index, np.int32), positions, self.mutant[self.mapped]
         )
 
-    def measuring(self, changes: pd.Series, scores: pd.Series, offset: int = 0) -> Self:
-        """This assay with the rows of a file: changes such as `A123V`, and scores as text.
+    def measuring(self, changes: pd.Series, fitness: np.ndarray, offset: int = 0) -> Self:
+        """This assay with the rows of a file: changes such as `A123V`, and their fitness or NaN.
 
         Repeats, such as the codons of one substitution, are averaged.
         """
         single, wild_type, position, mutant = split_changes(changes)
-        position = position + offset
-        measured = pd.to_numeric(scores, errors="coerce").to_numpy(float, na_value=np.nan)[single]
+        position, measured = position + offset, fitness[single]
+        if problem := mismatch(self.target, wild_type, position, offset):
+            return replace(self, problem=problem)
         agrees = _agreement(encode(self.target), wild_type, position)
-        if len(agrees) and 1 - agrees.mean() > MAX_MISMATCHED:
-            return replace(self, problem=_mismatch(self.target, wild_type, position, offset))
         kept = agrees & (wild_type != mutant) & np.isfinite(measured)
         keys, row = np.unique(position[kept] * UNKNOWN + mutant[kept], return_inverse=True)
         left_out = +Counter(
@@ -133,15 +147,18 @@ def _agreement(target: np.ndarray, wild_type: np.ndarray, position: np.ndarray) 
     return inside & (target[np.where(inside, position - 1, 0)] == wild_type)
 
 
-def _mismatch(target: str, wild_type: np.ndarray, position: np.ndarray, offset: int) -> str:
+def mismatch(target: str, wild_type: np.ndarray, position: np.ndarray, offset: int = 0) -> str:
+    """Why changes cannot be numbered along `target`, if too many of them do not fit it."""
     codes = encode(target)
-    wrong = 1 - _agreement(codes, wild_type, position).mean()
-    position, first = np.unique(position, return_index=True)
+    wrong = np.count_nonzero(~_agreement(codes, wild_type, position)) / max(len(position), 1)
+    if wrong <= MAX_MISMATCHED:
+        return ""
+    first = np.unique(position, return_index=True)[1]
     shifts = np.concatenate(
-        [np.flatnonzero(codes == wild_type[row]) + 1 - at for at, row in zip(position, first)]  # noqa: B905
+        [np.flatnonzero(codes == wild_type[row]) + 1 - position[row] for row in first]
     )
     values, votes = np.unique(shifts, return_counts=True)
-    fitting = values[votes >= (1 - MAX_MISMATCHED) * len(position)]
+    fitting = values[votes >= (1 - MAX_MISMATCHED) * len(first)]
     cause = f"{wrong:.0%} of its reference residues differ from the target sequence"
     if len(fitting) == 1:
         return f"shifted numbering: {cause}, and an offset of {fitting[0] + offset} would fit"
@@ -200,6 +217,11 @@ def read_scans(
     return assays
 
 
+def plain_stem(path: Path) -> str:
+    """The name of the assay that a file holds. Such names may have dots of their own."""
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def _group(taxon: str, organism: str, entry: str) -> str:
     if "_YEAST" in entry or organism.startswith("Saccharomyces"):
         return "yeast"
@@ -215,7 +237,7 @@ def _human_protein(target: str, accession: str, entry: str) -> Protein | None:
     else:
         # ProteinGym names some constructs by an unreviewed or a retired entry.
         protein = protein_like(target)
-    if protein and target and canonical_positions(target, protein) is not None:
+    if protein and target and canonical_positions(target, protein.sequence) is not None:
         return protein
     return None
 
@@ -234,4 +256,7 @@ def _with_rows(assay: Assay, folders: list[Path]) -> Assay:
     changes, scores = find_column(table, ["mutant"]), find_column(table, ["DMS_score"])
     if not changes or not scores:
         return replace(assay, problem=f"{path.name} lacks the column mutant or DMS_score")
-    return assay.measuring(table[changes], table[scores])
+    try:
+        return assay.measuring(table[changes], numbers(table[scores]))
+    except NotNumbersError as error:
+        return replace(assay, problem=f"{path.name} {error}")

@@ -17,12 +17,14 @@ UNMAPPED = 0
 
 
 @cache
-def canonical_positions(target: str, protein: Protein) -> NDArray[np.int32] | None:
+def canonical_positions(target: str, canonical: str) -> NDArray[np.int32] | None:
     """The canonical position of each residue of `target`, or None if it is another protein.
 
     Tags, linkers and residues that differ from the canonical one are `UNMAPPED`.
     """
-    indexes = map_positions(target, protein.sequence)
+    if canonical.count(target) == 1:
+        return np.arange(len(target), dtype=np.int32) + canonical.find(target) + 1
+    indexes = map_positions(target, canonical)
     certain = np.flatnonzero(indexes >= 0)
     if not len(certain):
         return None
@@ -32,8 +34,8 @@ def canonical_positions(target: str, protein: Protein) -> NDArray[np.int32] | No
     following = certain.searchsorted(places)
     before, after = shifts[np.maximum(following - 1, 0)], shifts.take(following, mode="clip")
     indexes = np.where(indexes >= 0, indexes, np.where(before == after, places + after, -1))
-    placed = (indexes >= 0) & (indexes < len(protein))
-    same = placed & (encode(protein.sequence).take(indexes, mode="clip") == encode(target))
+    placed = (indexes >= 0) & (indexes < len(canonical))
+    same = placed & (encode(canonical).take(indexes, mode="clip") == encode(target))
 
     # Beyond the outermost stretches lie tags, where a residue agrees only by chance.
     first, last = certain[0], certain[-1]

@@ -1,0 +1,1 @@
+"""The parts of `benchmarks.accuracy`, one for each body of data."""

@@ -1,0 +1,33 @@
+"""Any predictor against mutational scans and clinical labels; see docs/benchmark.md."""
+
+from deogen.benchmark.alignments import AlignmentScores
+from deogen.benchmark.clinical import ClinicalSet, benchmark_clinical, read_clinical
+from deogen.benchmark.dms import benchmark_dms
+from deogen.benchmark.listing import list_assay_variants, list_clinical_variants
+from deogen.benchmark.matrices import Matrices
+from deogen.benchmark.models import ModelScores
+from deogen.benchmark.result import Result
+from deogen.benchmark.score_table import Column, TableScores
+from deogen.benchmark.scorers import Method, Scorer
+from deogen.sources.mavedb import read_score_set
+from deogen.sources.scans import Assay, read_scans
+
+__all__ = [
+    "AlignmentScores",
+    "Assay",
+    "ClinicalSet",
+    "Column",
+    "Matrices",
+    "Method",
+    "ModelScores",
+    "Result",
+    "Scorer",
+    "TableScores",
+    "benchmark_clinical",
+    "benchmark_dms",
+    "list_assay_variants",
+    "list_clinical_variants",
+    "read_clinical",
+    "read_scans",
+    "read_score_set",
+]

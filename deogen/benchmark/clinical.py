@@ -1,0 +1,193 @@
+"""Predictors and scans against clinical labels, after Livesey and Marsh (2020)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deogen.benchmark.comparison import SEEN, Case, Comparison, Problem
+from deogen.benchmark.measures import Separation
+from deogen.benchmark.result import Result
+from deogen.benchmark.scorers import SCAN, Method, Panel, Scorer
+from deogen.model.metrics import auc, gene_aucs
+from deogen.sources.labels import labels_of_tables, read_labels
+from deogen.sources.scans import Assay
+from deogen.variants.proteome import human_proteome
+from deogen.variants.readers.tables import read_table
+from deogen.variants.substitution import Variants
+
+POOLED = "all genes"
+GENE_ONLY = "The gene's other labels"
+
+
+@dataclass(frozen=True)
+class ClinicalSet:
+    """Pathogenic variants, and the variants that they are set `against`: benign or gnomad."""
+
+    against: str
+    variants: Variants
+    pathogenic: NDArray[np.bool_]
+    notes: list[str] = field(default_factory=list)
+
+
+def read_clinical(
+    labels: Sequence[Path],
+    gnomad: Sequence[Path] = (),
+    *,
+    min_stars: int = 0,
+    positive: str | None = None,
+    exclude: Sequence[Path] = (),
+) -> list[ClinicalSet]:
+    """Pathogenic against benign labels and, given gnomAD browser exports, against their variants.
+
+    A variant that any label calls pathogenic, with however few stars, is taken out of gnomAD's.
+    """
+    known = read_labels(labels, positive=positive, exclude=exclude, min_stars=min_stars)
+    sets = [ClinicalSet("benign", known.variants, known.pathogenic, _paragraphs(known.report()))]
+    if gnomad:
+        tables = [(path, read_table(path).assign(label="benign")) for path in map(Path, gnomad)]
+        population = labels_of_tables(tables, exclude=exclude)
+        suspect = read_labels(labels, positive=positive) if min_stars else known
+        overlap = np.isin(population.variants.key, suspect.variants.key[suspect.pathogenic])
+        in_genes = np.isin(known.variants.protein, population.variants.protein)
+        parts = known.variants[known.pathogenic & in_genes], population.variants[~overlap]
+        variants = Variants(
+            np.concatenate([part.protein for part in parts]),
+            np.concatenate([part.position for part in parts]),
+            np.concatenate([part.mutant for part in parts]),
+        )
+        note = (
+            f"The gnomAD exports have {population.counts['rows']:,} rows and {len(population):,} "
+            f"distinct missense variants; {overlap.sum():,} are also pathogenic and are taken out."
+        )
+        sets.append(
+            ClinicalSet("gnomad", variants, np.arange(len(variants)) < len(parts[0]), [note])
+        )
+    return sets
+
+
+def _paragraphs(lines: list[str]) -> list[str]:
+    paragraphs: list[str] = []
+    for line in lines:
+        if line.startswith(" "):
+            paragraphs[-1] = f"{paragraphs[-1].rstrip('.')}; {line.strip()}"
+        else:
+            paragraphs.append(line)
+    return paragraphs
+
+
+def benchmark_clinical(
+    sets: Sequence[ClinicalSet],
+    scorers: Sequence[Scorer],
+    *,
+    scans: Sequence[Assay] = (),
+    min_share: float = 0.5,
+    bootstraps: int = 10_000,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Result:
+    """ROC and precision-recall AUCs gene by gene, and for benign labels pooled too.
+
+    Parameters
+    ----------
+    scans : each is compared with the predictors on the variants that it measured
+    min_share : the share of a set's variants that a predictor must score to be compared on it
+    """
+    panel = Panel(scorers)
+    comparison = Comparison(Separation(), min_share, bootstraps, seed, jobs)
+    for labelled in sets:
+        variants = labelled.variants
+        whole = Case(
+            POOLED,
+            POOLED,
+            labelled.against,
+            labelled.pathogenic,
+            panel.on_variants(variants),
+            np.zeros(len(panel.methods), bool),
+            variants,
+        )
+        seen = panel.saw(variants.protein)
+        if labelled.against == "benign":
+            _add_pooled(comparison, whole, seen, panel.methods)
+        genes = _by_gene(whole, seen)
+        comparison.add("by_gene", list(genes.values()), panel.methods)
+        with_scans = [
+            _with_scan(genes[scan.protein.index], scan)
+            for scan in scans
+            if len(scan) and scan.protein and scan.protein.index in genes
+        ]
+        comparison.add("with_scans", with_scans, [*panel.methods, SCAN])
+    comparison.problems += [
+        Problem("with_scans", "", s.name, "", s.problem) for s in scans if s.problem
+    ]
+
+    tables = comparison.tables()
+    knowledge = [
+        (analysis, *row)
+        for analysis in ("pooled", f"pooled{SEEN}")
+        for case in comparison.shared.get(analysis, ())
+        for row in _knowledge(case, panel.methods)
+    ]
+    columns = ["analysis", "predictor", "roc_auc", "gene_mean_auc", "within_gene_auc", "genes"]
+    tables |= {
+        "predictors": panel.table(),
+        "gene_knowledge": pd.DataFrame(knowledge, columns=columns),
+    }
+    notes = [note for labelled in sets for note in labelled.notes] + panel.notes()
+    settings = {"min_share": min_share, "bootstraps": bootstraps, "seed": seed}
+    return Result("clinical", tables, comparison.shared, notes, settings)
+
+
+def _add_pooled(
+    comparison: Comparison, whole: Case, seen: NDArray[np.bool_], methods: Sequence[Method]
+) -> None:
+    """A pooled AUC needs the same genes for all, so a gene that one has seen is apart for all."""
+    seen = seen & np.isfinite(whole.scores)
+    apart = seen.any(axis=1)
+    comparison.add_as_given("pooled", [whole[~apart]], methods)
+    if apart.any():
+        case = replace(whole[apart], seen=seen.any(axis=0))
+        comparison.add_as_given(f"pooled{SEEN}", [case], methods)
+
+
+def _by_gene(whole: Case, seen: NDArray[np.bool_]) -> dict[int, Case]:
+    assert whole.variants is not None
+    proteome, genes = human_proteome(), {}
+    rows_of = pd.Series(whole.variants.protein).groupby(whole.variants.protein).indices
+    symbols = pd.Series({index: proteome.genes[index] for index in rows_of})
+    # Some genes have several reviewed proteins, and some proteins have no gene.
+    plain = (symbols != "") & ~symbols.duplicated(keep=False)
+    for index, rows in rows_of.items():
+        name = symbols[index] if plain[index] else f"{symbols[index]} {proteome.accessions[index]}"
+        genes[index] = replace(
+            whole[rows], name=name.strip(), protein=name.strip(), seen=seen[rows[0]]
+        )
+    return genes
+
+
+def _with_scan(gene: Case, scan: Assay) -> Case:
+    assert gene.variants is not None
+    damage = pd.Series(-scan.measured[scan.mapped], scan.variants.key).reindex(gene.variants.key)
+    scores, seen = np.column_stack([gene.scores, damage]), np.append(gene.seen, False)
+    return replace(gene, name=scan.name, scores=scores, seen=seen)[damage.notna().to_numpy()]
+
+
+def _knowledge(case: Case, methods: Sequence[Method]) -> list[tuple]:
+    """How much of each pooled AUC is left if every variant gets its gene's mean score."""
+    assert case.variants is not None
+    gene, truth = np.unique(case.variants.protein, return_inverse=True)[1], case.truth
+    sizes, rows = np.bincount(gene), []
+    for method, scores in zip(methods, case.scores.T, strict=True):
+        if np.isfinite(scores).all():
+            pooled, within = auc(scores, truth), gene_aucs(scores, truth, gene)[1]
+            # Rounded, so that equal means tie whatever the order of their sums.
+            by_gene = auc((np.bincount(gene, scores) / sizes).astype(np.float32)[gene], truth)
+            mean_within = within.mean() if len(within) else None
+            rows.append((method.name, pooled, by_gene, mean_within, len(within)))
+    # Grimm et al. 2015 (Hum Mutat 36:513): each variant gets the vote of the others in its gene.
+    votes = (np.bincount(gene, truth)[gene] - truth + truth.mean()) / sizes[gene]
+    rows.sort(key=lambda row: -(row[1] or 0))
+    return [*rows, (GENE_ONLY, auc(votes, truth), None, None, 0)]

@@ -1,0 +1,238 @@
+"""Predictors against each other on the rows that they share, one assay or gene at a time."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from deogen.benchmark.measures import Measure
+from deogen.benchmark.ranking import Ranking, interval
+from deogen.benchmark.scorers import Method
+from deogen.errors import UsageError
+from deogen.parallel import core_count
+from deogen.variants.substitution import Variants
+
+MOST_BOOTSTRAPS = 100_000
+SEEN = "_seen"  # ends the name of an analysis that includes a predictor's training proteins
+
+
+@dataclass(frozen=True)
+class Case:
+    """The rows of one assay, one gene or one pooled set. Higher scores are more damaging."""
+
+    name: str
+    protein: str
+    group: str
+    truth: np.ndarray
+    scores: NDArray[np.float64]  # (rows, methods)
+    seen: NDArray[np.bool_]  # (methods,)
+    variants: Variants | None = None  # of clinical labels
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        variants = None if self.variants is None else self.variants[rows]
+        return replace(self, truth=self.truth[rows], scores=self.scores[rows], variants=variants)
+
+
+class Problem(NamedTuple):
+    """Something that is left out: a whole assay or gene, or one predictor's result on it."""
+
+    analysis: str
+    group: str
+    name: str
+    predictor: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class _Measured:
+    rows: list[dict]
+    problems: list[Problem]
+    shared: Case | None = None  # only the compared methods have scores
+    first: np.ndarray | None = None  # (1 + resamples, methods)
+    second: np.ndarray | None = None  # (1, methods)
+
+
+@dataclass
+class Comparison:
+    """Collects the tables of any number of analyses with one measure.
+
+    A predictor takes part in a case if it scores `min_share` of the rows.
+    """
+
+    measure: Measure
+    min_share: float
+    bootstraps: int
+    seed: int
+    jobs: int | None
+    problems: list[Problem] = field(default_factory=list)
+    shared: dict[str, list[Case]] = field(default_factory=dict)
+    _results: list[dict] = field(default_factory=list)
+    _rankings: list[pd.DataFrame] = field(default_factory=list)
+    _pairs: list[pd.DataFrame] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.bootstraps <= MOST_BOOTSTRAPS:
+            raise UsageError(
+                f"The number of bootstraps must lie between 0 and {MOST_BOOTSTRAPS:,}."
+            )
+        if not 0 <= self.min_share <= 1:
+            raise UsageError("The share of rows that a predictor must score lies between 0 and 1.")
+
+    def add(self, analysis: str, cases: Sequence[Case], methods: Sequence[Method]) -> None:
+        """Compare without any predictor's training proteins, and then apart on those proteins."""
+        unseen = [replace(case, scores=np.where(case.seen, np.nan, case.scores)) for case in cases]
+        self.add_as_given(analysis, unseen, methods)
+        seen = [case for case in cases if np.isfinite(case.scores[:, case.seen]).any()]
+        self.add_as_given(analysis + SEEN, seen, methods)
+
+    def add_as_given(self, analysis: str, cases: Sequence[Case], methods: Sequence[Method]) -> None:
+        groups: dict[str, dict[str, list[Case]]] = defaultdict(lambda: defaultdict(list))
+        for case in cases:
+            groups[case.group][case.protein].append(case)
+
+        def measure_protein(assays: list[Case]) -> list[_Measured]:
+            return [self._measured(analysis, case, methods) for case in assays]
+
+        with ThreadPoolExecutor(core_count(self.jobs)) as threads:
+            for group, proteins in groups.items():
+                self._rank(
+                    analysis, group, threads.map(measure_protein, proteins.values()), methods
+                )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Raises if nothing at all could be compared."""
+        if not self._rankings:
+            causes = [f"{p.name}: {p.cause}" for p in self.problems if not p.predictor]
+            more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
+            raise UsageError(
+                f"Nothing can be compared ({'; '.join(causes[:3]) or 'no rows'}{more})."
+            )
+        return {
+            "ranking": pd.concat(self._rankings, ignore_index=True),
+            "pairs": pd.concat(self._pairs, ignore_index=True),
+            "results": pd.DataFrame(self._results).astype({"shared_rows": "Int64"}),
+            "problems": pd.DataFrame(self.problems, columns=Problem._fields),
+        }
+
+    def _rank(
+        self,
+        analysis: str,
+        group: str,
+        proteins: Iterable[list[_Measured]],
+        methods: Sequence[Method],
+    ) -> None:
+        names = [method.name for method in methods]
+        first, second, empty = Ranking(names), Ranking(names), True
+        for assays in proteins:
+            for assay in assays:
+                self._results += assay.rows
+                self.problems += assay.problems
+            if compared := [assay for assay in assays if assay.shared]:
+                first.add_protein(np.array([assay.first for assay in compared]))
+                second.add_protein(np.array([assay.second for assay in compared]))
+                self.shared.setdefault(analysis, []).extend(a.shared for a in compared if a.shared)
+                empty = False
+        if empty:
+            return
+        table, others = first.table(), second.table().set_index("predictor")
+        first_name, second_name = self.measure.names
+        table.columns = table.columns.str.replace("mean", first_name)
+        table.insert(2, "kind", table.predictor.map({m.name: m.kind for m in methods}))
+        table[second_name] = table.predictor.map(others["mean"])
+        table[f"{second_name}_rank_score"] = table.predictor.map(others.rank_score)
+        for tables, made in ((self._rankings, table), (self._pairs, first.pairs())):
+            tables.append(made.assign(analysis=analysis, group=group)[["analysis", "group", *made]])
+
+    def _measured(self, analysis: str, case: Case, methods: Sequence[Method]) -> _Measured:
+        if cause := self.measure.problem(case.truth):
+            return _Measured([], [Problem(analysis, case.group, case.name, "", cause)])
+        compared, shared_rows, causes = self._choose(case)
+        problems = [
+            Problem(
+                analysis,
+                case.group,
+                case.name,
+                "" if column is None else methods[column].name,
+                cause,
+            )
+            for column, cause in causes.items()
+        ]
+        rows = {
+            column: self._on_own_rows(analysis, case, column, methods[column])
+            for column in np.flatnonzero(np.isfinite(case.scores).any(axis=0))
+        }
+        if not len(compared):
+            return _Measured(list(rows.values()), problems)
+
+        shared = case[shared_rows]
+        shared.scores[:, np.setdiff1d(range(len(methods)), compared)] = np.nan
+        scores, truth = shared.scores[:, compared], shared.truth
+        first = np.full((1 + self.bootstraps, len(methods)), np.nan)
+        second = np.full((1, len(methods)), np.nan)
+        first[0, compared] = [self.measure.first(column, truth) for column in scores.T]
+        second[0, compared] = [self.measure.second(column, truth) for column in scores.T]
+        values = dict(
+            zip(self.measure.names, (first[0, compared], second[0, compared]), strict=True)
+        )
+        if self.bootstraps:
+            # Seeded by name, so that a case's resamples do not depend on the other cases.
+            random = np.random.default_rng([self.seed, zlib.crc32(case.name.encode())])
+            resamples = self.measure.resampled(scores, truth, self.bootstraps, random)
+            first[1:, compared] = resamples[0]
+            for name, metric in zip(self.measure.names, resamples, strict=False):
+                values[f"{name}_low"], values[f"{name}_high"] = interval(metric)
+        for place, column in enumerate(compared):
+            rows[column] |= {"shared_rows": len(truth)} | {n: v[place] for n, v in values.items()}
+        return _Measured(list(rows.values()), problems, shared, first, second)
+
+    def _choose(self, case: Case) -> tuple[np.ndarray, np.ndarray, dict[int | None, str]]:
+        """The methods to compare, their shared rows, and why a method, or all (None), are not."""
+        known, causes = np.isfinite(case.scores), dict[int | None, str]()
+        shares = known.mean(axis=0)
+        covering = []
+        for column in np.flatnonzero(shares).tolist():
+            if shares[column] < self.min_share:
+                causes[column] = f"scores too few of the rows ({shares[column]:.1%})"
+            elif not np.ptp(case.scores[known[:, column], column]):
+                causes[column] = "constant scores"
+            else:
+                covering.append(column)
+        rows = known[:, covering].all(axis=1)
+        if not covering:
+            causes[None] = "no predictor covers it"
+        elif cause := self.measure.problem(case.truth[rows]):
+            causes[None] = f"on the rows that the predictors share, {cause}"
+        else:
+            varied = np.ptp(case.scores[rows][:, covering], axis=0) > 0
+            for column in np.array(covering)[~varied].tolist():
+                causes[column] = "constant scores on the shared rows"
+            if varied.sum() < 2:
+                causes[None] = "not ranked, since fewer than two predictors cover it"
+            return np.array(covering)[varied], rows, causes
+        return np.empty(0, int), rows, causes
+
+    def _on_own_rows(self, analysis: str, case: Case, column: int, method: Method) -> dict:
+        known = np.isfinite(case.scores[:, column])
+        scores, truth = case.scores[known, column], case.truth[known]
+        measurable = np.ptp(scores) and not self.measure.problem(truth)
+        return {
+            "analysis": analysis,
+            "group": case.group,
+            "protein": case.protein,
+            "name": case.name,
+            "predictor": method.name,
+            "kind": method.kind,
+            "seen_in_training": bool(case.seen[column]),
+            "rows": len(known),
+            "coverage": known.mean(),
+            f"{self.measure.names[0]}_own_rows": (
+                self.measure.first(scores, truth) if measurable else np.nan
+            ),
+            "shared_rows": None,
+        }

@@ -1,0 +1,184 @@
+"""Predictors against deep mutational scans, after Livesey and Marsh (2020)."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from deogen.benchmark.comparison import Case, Comparison, Problem
+from deogen.benchmark.leaderboard import Leaderboard
+from deogen.benchmark.measures import Correlation
+from deogen.benchmark.result import Result
+from deogen.benchmark.scorers import Panel, Scorer
+from deogen.benchmark.subsets import CONFIDENT_PLDDT, ONE_NUCLEOTIDE, confidence, find_structure
+from deogen.errors import UnusableFileError, UsageError
+from deogen.sources.scans import GROUPS, Assay
+from deogen.sources.targets import UNMAPPED, canonical_positions
+from deogen.variants.residues import UNKNOWN
+
+
+def benchmark_dms(
+    assays: Sequence[Assay],
+    scorers: Sequence[Scorer],
+    *,
+    structures: Path | None = None,
+    leaderboard: Path | None = None,
+    min_coverage: float = 0.05,
+    min_share: float = 0.2,
+    bootstraps: int = 1000,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Result:
+    """Correlate every predictor with every assay, and rank the predictors in each group.
+
+    Parameters
+    ----------
+    structures : a folder of predicted structures, to compare residues with and without one
+    leaderboard : ProteinGym's published Spearman correlation by assay
+    min_coverage : the share of its target's substitutions that an assay must measure
+    min_share : the share of an assay's rows that a predictor must score to be compared on it
+    """
+    panel = Panel(scorers)
+    comparison = Comparison(Correlation(), min_share, bootstraps, seed, jobs)
+    published = Leaderboard(Path(leaderboard)) if leaderboard else None
+    used, left_out = usable_assays(assays, min_coverage)
+    comparison.problems += left_out
+    cases = [
+        Case(a.name, a.protein_name, a.group, -a.measured, panel.on_assay(a), panel.saw_assay(a))
+        for a in used
+    ]
+    pairs = list(zip(used, cases, strict=True))
+    analyses = {
+        "well_covered": _well_covered(cases, min_share),
+        "all": cases,
+        "one_nucleotide": [case[ONE_NUCLEOTIDE[a.wild_type, a.mutant]] for a, case in pairs],
+        **(_by_structure(pairs, Path(structures), comparison.problems) if structures else {}),
+    }
+    for analysis, chosen in analyses.items():
+        comparison.add(analysis, chosen, panel.methods)
+    agreement = _agreement(used, comparison.problems)
+
+    tables = comparison.tables()
+    results = tables["results"]
+    directions = results.predictor.map({m.name: m.direction for m in panel.methods})
+    results["raw_spearman_own_rows"] = -directions * results.spearman_own_rows
+    tables |= {"predictors": panel.table(), "assays": _described(assays), "agreement": agreement}
+    if published:
+        tables["leaderboard"] = published.beside(used, results[results.analysis == "all"])
+    settings = {"min_coverage": min_coverage, "min_share": min_share, "bootstraps": bootstraps}
+    return Result("dms", tables, comparison.shared, panel.notes(), settings | {"seed": seed})
+
+
+def usable_assays(
+    assays: Sequence[Assay], min_coverage: float
+) -> tuple[list[Assay], list[Problem]]:
+    """The assays that pass the coverage rule, by group, and why the others do not."""
+    if repeated := [name for name, count in Counter(a.name for a in assays).items() if count > 1]:
+        raise UsageError(f"Two assays are called {repeated[0]!r}; give each once.")
+    used, problems = [], []
+    for assay in sorted(assays, key=lambda assay: GROUPS.index(assay.group)):
+        if assay.problem:
+            problems.append(Problem("all", assay.group, assay.name, "", assay.problem))
+        elif assay.coverage < min_coverage:
+            cause = f"measures under {min_coverage * 100:g}% of its target's substitutions"
+            problems.append(
+                Problem("all", assay.group, assay.name, "", f"{cause} ({assay.coverage:.1%})")
+            )
+        else:
+            used.append(assay)
+            if assay.group == "human" and not assay.protein:
+                cause = "its target fits no canonical protein, so only its own numbering is used"
+                problems.append(
+                    Problem("all", assay.group, assay.name, "those keyed by protein", cause)
+                )
+    return used, problems
+
+
+def _well_covered(cases: list[Case], min_share: float) -> list[Case]:
+    """In each group where some assays have few predictors, the other assays.
+
+    A rank is easily won against few rivals: against Grantham alone, BLOSUM62 is the best.
+    """
+    chosen = []
+    for group in GROUPS:
+        members = [case for case in cases if case.group == group]
+        shares = [np.isfinite(case.scores).mean(axis=0) for case in members]
+        rivals = [np.count_nonzero((share > 0) & (share >= min_share)) - 1 for share in shares]
+        kept = [case for case, n in zip(members, rivals, strict=True) if 2 * n > max(rivals)]
+        chosen += kept if len(kept) < len(members) else []
+    return chosen
+
+
+def _by_structure(
+    pairs: list[tuple[Assay, Case]], folder: Path, problems: list[Problem]
+) -> dict[str, list[Case]]:
+    """Both parts of each assay that has both, so that the two analyses hold the same proteins."""
+    parts: dict[str, list[Case]] = {"structured": [], "unstructured": []}
+    for assay, case in pairs:
+        path, cause = find_structure(folder, assay), "no structure was given"
+        if path:
+            try:
+                plddt = confidence(path, assay)
+            except UnusableFileError as error:
+                cause = f"{path.name} {error.problem.rstrip('.')}"
+            else:
+                halves = case[plddt >= CONFIDENT_PLDDT], case[plddt < CONFIDENT_PLDDT]
+                causes = [Correlation().problem(half.truth) for half in halves]
+                if not any(causes):
+                    parts["structured"].append(halves[0])
+                    parts["unstructured"].append(halves[1])
+                    continue
+                side = "with" if causes[0] else "without"
+                cause = f"{side} a confident structure, {causes[0] or causes[1]}"
+        problems.append(Problem("structured", assay.group, assay.name, "", cause))
+    return parts
+
+
+def _agreement(assays: list[Assay], problems: list[Problem]) -> pd.DataFrame:
+    """The correlation of each two assays of one protein: a rough ceiling for any predictor."""
+    measure, rows = Correlation(), []
+    for one, other in combinations(assays, 2):
+        if one.protein_name == other.protein_name:
+            first, second = _measured_in_both(one, other)
+            if cause := measure.problem(first) or measure.problem(second):
+                problems.append(
+                    Problem("agreement", one.group, f"{one.name} and {other.name}", "", cause)
+                )
+            else:
+                values = measure.first(first, second), measure.second(first, second)
+                rows.append(
+                    (one.group, one.protein_name, one.name, other.name, len(first), *values)
+                )
+    return pd.DataFrame(rows, columns=["group", "protein", "name", "other", "rows", *measure.names])
+
+
+def _measured_in_both(one: Assay, other: Assay) -> tuple[np.ndarray, np.ndarray]:
+    shorter, longer = sorted((one, other), key=lambda assay: len(assay.target))
+    positions = canonical_positions(shorter.target, longer.target)
+    moved = (
+        np.full(len(shorter), UNMAPPED) if positions is None else positions[shorter.position - 1]
+    )
+    _, here, there = np.intersect1d(
+        moved * UNKNOWN + shorter.mutant, longer.key, return_indices=True
+    )
+    return shorter.measured[here], longer.measured[there]
+
+
+def _described(assays: Sequence[Assay]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "name": assay.name,
+            "group": assay.group,
+            "protein": assay.protein_name,
+            "accession": assay.protein.accession if assay.protein else "",
+            "target_length": len(assay.target),
+            "rows": len(assay),
+            "canonical_rows": int(assay.mapped.sum()),
+            "coverage": assay.coverage if len(assay) else np.nan,
+            "left_out": "; ".join(f"{cause}: {n}" for cause, n in assay.left_out.items()),
+        }
+        for assay in assays
+    )

@@ -1,0 +1,48 @@
+"""The variants that a predictor has to score to take part."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from deogen.benchmark.clinical import ClinicalSet
+from deogen.benchmark.dms import usable_assays
+from deogen.errors import UsageError
+from deogen.sources.scans import Assay
+from deogen.variants.proteome import human_proteome
+from deogen.variants.residues import decode
+from deogen.variants.substitution import Variants
+
+
+def list_assay_variants(assays: Sequence[Assay], min_coverage: float = 0.05) -> pd.DataFrame:
+    """`mutant` counts along the assay's target, and `variant` along the human protein, if any."""
+    used, problems = usable_assays(assays, min_coverage)
+    if not used:
+        causes = "; ".join(f"{problem.name}: {problem.cause}" for problem in problems[:3])
+        raise UsageError(f"There is no assay to list ({causes}).")
+    tables = [
+        pd.DataFrame({"assay": assay.name, "mutant": assay.changes}).join(
+            _named(assay.variants).set_index(np.flatnonzero(assay.mapped))
+        )
+        for assay in used
+    ]
+    return pd.concat(tables, ignore_index=True).fillna("")
+
+
+def list_clinical_variants(sets: Sequence[ClinicalSet]) -> pd.DataFrame:
+    """Without their labels, and in an order that does not tell them."""
+    tables = [_named(labelled.variants).set_index(labelled.variants.key) for labelled in sets]
+    return pd.concat(tables).sort_index().drop_duplicates(ignore_index=True)
+
+
+def _named(variants: Variants) -> pd.DataFrame:
+    proteome, proteins = human_proteome(), variants.protein.tolist()
+    rows = zip(decode(variants.wild_type), variants.position, decode(variants.mutant), strict=True)
+    return pd.DataFrame(
+        {
+            "accession": [proteome.accessions[index] for index in proteins],
+            "gene": [proteome.genes[index] for index in proteins],
+            "variant": [f"{wild_type}{position}{mutant}" for wild_type, position, mutant in rows],
+        },
+        dtype=str,
+    )

@@ -1,0 +1,137 @@
+"""The outcome of a benchmark: tables, figures and one page."""
+
+import json
+from base64 import b64encode
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import jinja2
+import pandas as pd
+import pyarrow as pa
+from matplotlib.figure import Figure
+
+from deogen import __version__
+from deogen.benchmark.comparison import Case
+from deogen.benchmark.figures import as_svg
+from deogen.benchmark.sections import Section, draw, sections
+from deogen.errors import UnusableFileError
+from deogen.prediction.output import Destination
+from deogen.prediction.writers import write
+from deogen.report.assets import STATIC
+
+FORMAT_VERSION = 1
+RECORD, PAGE, FIGURES = "benchmark.json", "index.html", "figures"
+_TABLES = "ranking pairs results problems predictors assays agreement leaderboard gene_knowledge"
+OWN_FILES = [RECORD, PAGE, *(f"{name}.tsv" for name in _TABLES.split())]
+_SHOWN_IN_TERMINAL = 15
+
+
+@dataclass(frozen=True)
+class Result:
+    """`tables` holds tidy DataFrames by name; docs/benchmark.md describes them."""
+
+    kind: Literal["dms", "clinical"]
+    tables: dict[str, pd.DataFrame] = field(repr=False)
+    shared: dict[str, list[Case]] = field(repr=False)
+    notes: list[str]
+    settings: dict[str, Any]
+
+    @property
+    def metric(self) -> str:
+        return "spearman" if self.kind == "dms" else "roc_auc"
+
+    @property
+    def figures(self) -> dict[str, Figure]:
+        return {name: figure for _, drawn in self._drawn for name, (_, figure) in drawn.items()}
+
+    @cached_property
+    def _drawn(self) -> list[tuple[Section, dict[str, tuple[str, Figure]]]]:
+        return [
+            (s, draw(s, self.metric, self.tables, self.shared[s.analysis]) if s.main else {})
+            for s in sections(self.tables)
+        ]
+
+    @cached_property
+    def _svgs(self) -> dict[str, str]:
+        return {name: as_svg(figure) for name, figure in self.figures.items()}
+
+    def summary(self) -> str:
+        """The top of each main ranking, as text."""
+        parts = []
+        for section in sections(self.tables):
+            if section.main:
+                columns = ["rank", "predictor", "kind", "proteins", "rank_score", self.metric]
+                shown = section.ranking[columns].head(_SHOWN_IN_TERMINAL).astype({"rank": "string"})
+                text = shown.fillna({"rank": "-"}).to_string(
+                    index=False, na_rep="-", float_format="{:.3f}".format
+                )
+                more = len(section.ranking) - len(shown)
+                parts.append(f"{section.title}\n{text}" + f"\n and {more} more" * bool(more))
+        return "\n\n".join(parts)
+
+    def page(self) -> str:
+        """One HTML page that needs no other file."""
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("deogen.benchmark"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        templates.tests["known"] = pd.notna
+        return templates.get_template("page.html.jinja").render(
+            result=self,
+            tables=self.tables,
+            drawn=self._drawn,
+            images={name: b64encode(svg.encode()).decode() for name, svg in self._svgs.items()},
+            style=(STATIC / "page.css").read_text("utf-8"),
+            version=__version__,
+        )
+
+    def save(self, folder: Path | str) -> None:
+        """Write the page, the tables and the figures, in place of an earlier benchmark's."""
+        folder = Path(folder)
+        earlier = prepare_folder(folder)
+        with TemporaryDirectory(dir=folder, prefix=".") as name:
+            scratch = Path(name)
+            for table_name, table in self.tables.items():
+                write_table(table, scratch / f"{table_name}.tsv")
+            (scratch / FIGURES).mkdir()
+            for figure, svg in self._svgs.items():
+                (scratch / FIGURES / f"{figure}.svg").write_text(svg, "utf-8")
+            (scratch / PAGE).write_text(self.page(), "utf-8")
+            files = sorted(p.relative_to(scratch).as_posix() for p in scratch.rglob("*.*"))
+            record = {"format_version": FORMAT_VERSION, "deogen": __version__, "kind": self.kind}
+            record |= {"settings": self.settings, "notes": self.notes, "files": files}
+            (scratch / RECORD).write_text(json.dumps(record, indent=1) + "\n", "utf-8")
+            (folder / FIGURES).mkdir(exist_ok=True)
+            for path in earlier:
+                path.unlink()
+            for file in (RECORD, *files):
+                (scratch / file).replace(folder / file)
+
+
+def prepare_folder(folder: Path) -> list[Path]:
+    """Fail now if results would replace other files. Gives the files of an earlier benchmark."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        listed = {RECORD, *json.loads((folder / RECORD).read_bytes())["files"]}
+    except (FileNotFoundError, KeyError, TypeError, ValueError):
+        listed = set()
+    tables = [folder / name for name in OWN_FILES if (folder / name).exists()]
+    if foreign := [path for path in tables if path.name not in listed]:
+        raise UnusableFileError(
+            foreign[0], "is not a benchmark's and would be lost: name another folder."
+        )
+    TemporaryDirectory(dir=folder).cleanup()
+    figures = (folder / FIGURES).glob("*.svg")
+    return tables + [path for path in figures if f"{FIGURES}/{path.name}" in listed]
+
+
+def write_table(table: pd.DataFrame, destination: Destination) -> None:
+    arrow = pa.Table.from_pandas(table.round(6), preserve_index=False)
+    fields = [f.with_type(pa.string()) if f.type == pa.large_string() else f for f in arrow.schema]
+    write([arrow.cast(pa.schema(fields))], destination)
