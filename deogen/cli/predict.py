@@ -119,7 +119,7 @@ def _named(
     by_score: bool,
 ) -> int:
     """Predict the variants on the command line; give the number that have no score."""
-    from deogen.cli.terminal import terminal_view
+    from deogen.cli.terminal import terminal_view, unstyled
     from deogen.prediction.api import prepare
     from deogen.prediction.result import predictions
     from deogen.variants.arguments import variants_in
@@ -144,7 +144,7 @@ def _named(
         text = "\n\n".join(views) + "\n"
         coloured = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         with opened(output) as file:
-            file.write((text if coloured else typer.unstyle(text)).encode())
+            file.write((text if coloured else unstyled(text)).encode())
     sys.stdout.flush()
     for record, outcome in zip(records, outcomes, strict=True):
         if outcome.error:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deogen.cli import variant_options as option
-from deogen.cli.options import JobsOption, ModelOption
+from deogen.cli.options import JobsOption, ModelOption, SchedulerOption
 from deogen.errors import UsageError
 from deogen.prediction.output import Format, format_for, refuse_to_overwrite
 
@@ -26,9 +26,7 @@ def scan(
     output: option.OutputOption = None,
     explain: option.ExplainOption = False,
     jobs: JobsOption = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run --all on this Dask cluster.")
-    ] = None,
+    scheduler: SchedulerOption = None,
     sequence: option.SequenceOption = None,
     alignment: option.AlignmentOption = None,
     homologs: option.HomologsOption = None,

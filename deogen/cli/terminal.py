@@ -1,5 +1,6 @@
 """One prediction as the terminal shows it."""
 
+import re
 import textwrap
 
 import typer
@@ -34,6 +35,10 @@ def terminal_view(prediction: Prediction, model: Model, *, explain: bool) -> str
     )
     lines += ["", *(textwrap.fill(printable(remark), _WIDTH) for remark in remarks if remark)]
     return "\n".join(lines)
+
+
+def unstyled(text: str) -> str:
+    return re.sub(r"\x1b\[\d+m", "", text)
 
 
 def _bars(prediction: Prediction, model: Model, explain: bool) -> list[str]:

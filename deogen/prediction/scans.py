@@ -7,17 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deogen.errors import UsageError
 from deogen.prediction.arrays import number_array, repeated, text_array, text_scalar, words_array
 from deogen.prediction.results import in_order, score_columns
-from deogen.prediction.setup import Options, Setup, set_up
+from deogen.prediction.setup import Options, Setup, set_up, whole_protein
 from deogen.variants.consequences import Kind
 from deogen.variants.errors import OK
 from deogen.variants.notes import joined, numbering_note
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS, encode
 from deogen.variants.substitution import Variants
-from deogen.variants.transcripts import protein_encoded_by
 
 
 def scan_columns(setup: Setup, protein: Protein, *, explain: bool = False) -> dict[str, pa.Array]:
@@ -61,12 +59,6 @@ def scan_tables(
     proteins: Sequence[str | None], *, explain: bool, **options: Unpack[Options]
 ) -> Iterator[pa.Table]:
     """A table for each name; None stands for the `sequence`. All are checked before the first."""
-    subjects = []
-    for name in proteins:
-        setup = set_up(name, **options)
-        if setup.resolver.transcript:
-            protein_encoded_by(setup.resolver.transcript)  # refuses another isoform
-        if setup.resolver.protein is None:
-            raise UsageError("Name a protein to scan, as in `deogen scan TGFBR1`.")
-        subjects.append((setup, setup.resolver.protein))
+    setups = [set_up(name, **options) for name in proteins]
+    subjects = [(setup, whole_protein(setup)) for setup in setups]
     return (scan_table(setup, protein, explain=explain) for setup, protein in subjects)

@@ -15,7 +15,12 @@ from deogen.variants.notation import split_names
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.resolution import Resolver
 from deogen.variants.substitution import Variants
-from deogen.variants.transcripts import editions, read_transcript_proteins, unknown_transcript
+from deogen.variants.transcripts import (
+    editions,
+    protein_encoded_by,
+    read_transcript_proteins,
+    unknown_transcript,
+)
 
 FilePath = str | PathLike[str]
 
@@ -79,6 +84,15 @@ def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
     offset = options.get("offset", 0)
     resolver = Resolver(subject, transcript, predictor.covered, offset, sequences=sequences)
     return Setup(predictor, resolver, jobs)
+
+
+def whole_protein(setup: Setup) -> Protein:
+    """The protein that was named, for work on all of its positions."""
+    if setup.resolver.transcript:
+        protein_encoded_by(setup.resolver.transcript)  # refuses another isoform
+    if setup.resolver.protein is None:
+        raise UsageError("Name a protein, such as TGFBR1.")
+    return setup.resolver.protein
 
 
 def _subject(

@@ -198,7 +198,7 @@ class Layout:
         if len(columns) == 2:
             return f"{row[columns[0]]}:{row[columns[1]]}"
         before, position, after = (row[column] for column in columns)
-        return "" if position in MISSING else f"{before}{position.removesuffix('.0')}{after}"
+        return "" if position in MISSING else f"{before}{_whole_number(position)}{after}"
 
     def record(self, row: Row) -> Record:
         terms = ",".join([row[column] for column in self._terms]) if self._terms else ""
@@ -247,6 +247,15 @@ class Layout:
         )
         mention = Mention(accession, variant) if variant else parse_variant(text, transcript)
         return text, [mention._replace(terms=terms)]
+
+
+def _whole_number(text: str) -> str:
+    """A position as a spreadsheet shows it: 1,699, 1.699, 175.0 or 1.75E+02; 2.000 is unclear."""
+    if re.fullmatch(r"\d\d?[,.'\s](?!000)\d{3}|\d+[,.]00?", text):
+        return re.sub(r"[,.]00?$|\D", "", text)
+    if re.fullmatch(r"\d\.\d+[eE]\+?0?[0-4]", text) and float(text).is_integer():
+        return str(int(float(text)))
+    return text
 
 
 def _first(row: Row, columns: list[int]) -> str:

@@ -102,6 +102,6 @@ def _looks_like_variant(text: str) -> bool:
     change = parse_variant(text).change
     return (
         holds_protein_change(text)
-        or is_nucleotide_level(change)
+        or is_nucleotide_level(change if "." in change else text)
         or bool(re.fullmatch(r"(?:p\.)?[\[(]?(?:[a-z]{1,3}\d+[a-z]{1,3}[:;\])]*)+", change, re.I))
     )

@@ -58,7 +58,7 @@ def assembly_named_in(*texts: str) -> str:
 @lru_cache(maxsize=4096)
 def is_spliceai_field(name: str) -> bool:
     """Whether a column or field holds SpliceAI's scores, as its positions (DP) do not."""
-    return bool(re.match(r"(?!.*(?:dp|pos|loc|symbol|gene)).*splice_?ai", name, re.I))
+    return bool(re.match(r"(?!.*(?:dp|pos|loc|symbol|gene)).*splice[\W_]?ai", name, re.I))
 
 
 def spliceai_is_high(text: str) -> bool:

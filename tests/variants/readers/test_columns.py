@@ -30,6 +30,12 @@ def test_columns_are_found_by_their_usual_names(read, content):
     assert [row["result"] for row in read(content)] == ["TP53 R175H"]
 
 
+@pytest.mark.parametrize("position", ["1699", "1,699", "1.699", "1 699", "1699.0", "1.699E+03"])
+def test_positions_as_spreadsheets_show_them(read, position):
+    (row,) = read(table("gene | wt | position | mut", f"BRCA1 | R | {position} | W"))
+    assert row["result"] == "BRCA1 R1699W"
+
+
 def test_columns_can_be_named(read):
     content = table("a | b | c | d | e", "TP53 | R248Q | R | 175 | H")
     assert read(content, protein_column="a", change_column="b")[0]["result"] == "TP53 R248Q"
@@ -81,7 +87,8 @@ def test_annovar_picks_the_canonical_transcript(read):
 
 
 def test_maf_falls_back_on_all_effects(read):
-    effects = "TP53,missense_variant,p.Arg43His,ENST00000504937,;TP53,missense_variant,p.Arg175His,ENST00000269305,NM_1"
+    effects = "TP53,missense_variant,p.Arg43His,ENST00000504937,;"
+    effects += "TP53,missense_variant,p.Arg175His,ENST00000269305,NM_000546.6"
     header = "Hugo_Symbol | Variant_Classification | HGVSp_Short | Transcript_ID | all_effects"
     start = "TP53 | Missense_Mutation | p.R43H | ENST00000504937 | "
     rows = read(table("#version 2.4", header, start + effects, start))
@@ -104,8 +111,8 @@ def test_vep_text_gives_a_row_for_each_allele_and_gene(read):
             "Protein_position | Amino_acids | Extra",
             "v1 | 17:9 | T | ENSG00000141510 | ENST00000504937 | missense_variant | 43 | R/H | -",
             "v1 | 17:9 | A | ENSG00000141510 | ENST00000269305 | synonymous_variant | 175 | R | -",
-            "v1 | 17:9 | T | ENSG00000141510 | ENST00000269305 | missense_variant | 175/393 | R/H | "
-            "SpliceAI_pred_DS_AG=0.31",
+            "v1 | 17:9 | T | ENSG00000141510 | ENST00000269305 | missense_variant | 175/393 | R/H"
+            " | SpliceAI_pred_DS_AG=0.31",
             "v1 | 17:9 | T | ENSG00000141499 | ENST00000396463 | upstream_gene_variant | - | - | -",
         )
     )
@@ -121,7 +128,7 @@ def test_vep_text_gives_a_row_for_each_allele_and_gene(read):
     [
         ("spliceai_ds_max", "0.2", True),
         ("spliceai_ds_max", "0.19", False),
-        ("SpliceAI", "0,35", True),
+        ("Splice AI", "0,35", True),
         ("SpliceAI", "T|TP53|0.01|0.00|0.50|0.00|-3|12|40|7", True),
         ("SpliceAI", "T|TP53|0.01|0.00|0.00|0.00|-3|12|40|7", False),
         ("SpliceAI_pred_DP_AG", "12", False),

@@ -64,7 +64,7 @@ def test_vep_without_transcripts_is_not_taken_as_canonical(read):
 
 
 def test_snpeff(read):
-    entry = "{}|missense_variant|MODERATE|TP53|TP53|transcript|NM_000546.6|protein_coding|5/11|c.1|{}|||175/393||{}"
+    entry = "{}|missense_variant|MODERATE|TP53|TP53|transcript|NM_000546.6||||{}|||175/393||{}"
     good, wrong_build = (
         entry.format("T", "p.Arg175His", ""),
         entry.format("A", "p.Arg175Leu", "WARNING_REF_DOES_NOT_MATCH_GENOME"),
