@@ -1,0 +1,1 @@
+"""Every figure, drawn once as SVG for the report, the application and notebooks."""

@@ -1,0 +1,269 @@
+"""Figures that run along the sequence: the local view, and the heat map with its tracks.
+
+Each is drawn for two widths. The parts of class `overview` suit a stretch squeezed into the page,
+and those of class `close-up` suit `CELL` pixels a residue. A page switches between them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup
+
+from deogen.errors import UsageError
+from deogen.report.figures.drawing import (
+    Figure,
+    across,
+    box,
+    element,
+    joined,
+    level,
+    picture,
+    pin,
+    shifted,
+    steps,
+    swatches,
+    text,
+    upright,
+)
+from deogen.report.figures.palette import (
+    BENIGN,
+    DELETERIOUS,
+    DOMAIN,
+    INK,
+    MUTED,
+    RULE,
+    WASH,
+    WILD_TYPE,
+    channels,
+    score_colours,
+)
+from deogen.report.landscape import Landscape
+from deogen.report.numbers import score_text
+from deogen.variants.residues import AMINO_ACIDS
+from deogen.variants.substitution import Substitution
+
+CELL = 14
+TOP = 28  # room for the variant's label
+ROWS = "AVILMFYWCGPSTNQHKRDE"  # hydrophobic, aromatic, special, polar, then charged
+ROW_ORDER = [AMINO_ACIDS.index(residue) for residue in ROWS]
+
+_SAVED_WIDTH = 960
+_LONGEST_CLOSE_UP = 120
+_GUTTER = 44
+_PLOT = 160
+_RULER = 38
+_SHADES = 101
+_TILE = 2000  # browsers refuse images as wide as titin
+_LINE = 100  # letters in one text element
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The residues that a figure shows, counted from 1, with both ends included."""
+
+    first: int
+    last: int
+
+    @classmethod
+    def within(cls, landscape: Landscape, first: int = 1, last: int | None = None) -> "Stretch":
+        length = len(landscape.protein)
+        last = length if last is None else last
+        if not 1 <= first <= last <= length:
+            raise UsageError(
+                f"Residues {first} to {last} are not a stretch of {landscape.name}, "
+                f"which runs from 1 to {length}."
+            )
+        return cls(first, last)
+
+    def __len__(self) -> int:
+        return self.last - self.first + 1
+
+    def __contains__(self, position: int) -> bool:
+        return self.first <= position <= self.last
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first - 1, self.last)
+
+    @property
+    def is_short(self) -> bool:
+        return len(self) <= _LONGEST_CLOSE_UP
+
+    @property
+    def width(self) -> int:
+        return len(self) * CELL if self.is_short else _SAVED_WIDTH
+
+    def share(self, position: float) -> float:
+        """How far across the middle of a residue is."""
+        return (position - self.first + 0.5) / len(self)
+
+
+def local_view(landscape: Landscape, change: Substitution | None, stretch: Stretch) -> Figure:
+    """Each position's mean score as a bar from the threshold, over the range of its scores."""
+    cut = landscape.threshold
+    scores = landscape.scores[stretch.rows]
+    lowest, highest, mean = (
+        np.nan_to_num(summary, nan=cut)
+        for summary in (
+            np.fmin.reduce(scores, 1),
+            np.fmax.reduce(scores, 1),
+            landscape.means[stretch.rows],
+        )
+    )
+    layers = [
+        (highest, 0, RULE),
+        (lowest, 0, "white"),
+        (np.maximum(mean, cut), cut, DELETERIOUS),
+        (np.minimum(mean, cut), cut, BENIGN),
+    ]
+    floor = TOP + _PLOT
+    parts = [steps(tops, base, fill, y=TOP, height=_PLOT) for tops, base, fill in layers]
+    parts += [level(floor - cut * _PLOT, MUTED), shifted(0, floor, _ruler(landscape, stretch))]
+    if change and change.position in stretch:
+        share, y = stretch.share(change.position), floor - landscape.score_of(change) * _PLOT
+        parts += [
+            pin(str(change), share, TOP - 7, floor),
+            element("circle", cx=across(share), cy=y, r=4, fill="white", stroke=INK),
+        ]
+    ticks = {0: "0", cut: score_text(cut), 1: "1"}
+    return Figure(
+        f"Scores along {landscape.name}, residues {stretch.first} to {stretch.last}",
+        joined(parts),
+        floor + _RULER,
+        stretch.width,
+        key=swatches((BENIGN, "Benign mean"), (DELETERIOUS, "Deleterious mean"), (RULE, "Range")),
+        gutter=joined(_side_label(label, floor + 4 - at * _PLOT) for at, label in ticks.items()),
+        gutter_width=_GUTTER,
+    )
+
+
+def heat_map(landscape: Landscape, change: Substitution | None, stretch: Stretch) -> Figure:
+    """Every substitution's score, above the Pfam domains and the conservation of each position."""
+    floor = TOP + len(ROWS) * CELL
+    domains, conservation = floor + _RULER + 4, floor + _RULER + 32
+    tallest = max(np.nan_to_num(landscape.conservation).max(), 1e-9)
+    conserved = np.nan_to_num(landscape.conservation[stretch.rows]) / tallest
+    parts = [
+        _cells(landscape, stretch),
+        shifted(0, floor, _ruler(landscape, stretch)),
+        shifted(0, domains, _domains(landscape, stretch), class_="domains"),
+        box(0, 1, conservation, 32, WASH),
+        steps(conserved, 0, "#7d8a98", y=conservation, height=32),
+    ]
+    if change and change.position in stretch:
+        share, y = stretch.share(change.position), TOP + (ROWS.index(change.mutant) + 0.5) * CELL
+        parts.append(pin(str(change), share, TOP - 7, TOP))
+        parts += [
+            element("circle", cx=across(share), cy=y, r=7, fill="none", **ring)
+            for ring in ({"stroke": "white", "stroke_width": 5}, {"stroke": INK, "stroke_width": 2})
+        ]
+    gutter = [_side_label(residue, TOP + 11 + row * CELL) for row, residue in enumerate(ROWS)]
+    gutter += [_side_label("Pfam", domains + 14), _side_label("Cons.", conservation + 20)]
+    return Figure(
+        f"All substitutions of {landscape.name}, residues {stretch.first} to {stretch.last}",
+        joined(parts),
+        conservation + 36,
+        stretch.width,
+        key=_colour_bar(landscape.threshold),
+        gutter=joined(gutter),
+        gutter_width=_GUTTER,
+    )
+
+
+def _side_label(label: str, y: float) -> Markup:
+    return text(label, _GUTTER - 8, y, "end", font_size=11)
+
+
+def _colours(threshold: float) -> np.ndarray:
+    """The shades of score, then the colours of a reference residue and of an unscored position."""
+    shades = score_colours(np.linspace(0, 1, _SHADES), threshold)
+    return np.vstack([shades, channels(WILD_TYPE), channels(RULE)]).astype(np.uint8)
+
+
+def _cells(landscape: Landscape, stretch: Stretch) -> Markup:
+    scores = landscape.scores[stretch.rows, ROW_ORDER].T
+    pixels = np.rint(np.nan_to_num(scores * (_SHADES - 1), nan=_SHADES)).astype(np.uint8)
+    pixels[:, np.isnan(scores).all(0)] = _SHADES + 1
+    # Below a pixel a residue, columns must be blended rather than dropped; rows must not blend.
+    sharp = len(stretch) <= _SAVED_WIDTH
+    pixels = pixels if sharp else pixels.repeat(CELL // 2, 0)
+    return joined(
+        picture(
+            pixels[:, start : start + _TILE],
+            _colours(landscape.threshold),
+            sharp=sharp,
+            x=across(start / len(stretch)),
+            y=TOP,
+            width=across(min(_TILE, len(stretch) - start) / len(stretch)),
+            height=len(ROWS) * CELL,
+        )
+        for start in range(0, len(stretch), _TILE)
+    )
+
+
+def _colour_bar(threshold: float) -> Markup:
+    shades = np.arange(_SHADES, dtype=np.uint8)[None]
+    return joined(
+        [
+            text("0 benign", 0, 12),
+            picture(shades, _colours(threshold), sharp=False, x=56, y=3, width=76, height=10),
+            text("deleterious 1", 138, 12),
+            shifted(228, 0, swatches((WILD_TYPE, "Reference"))),
+        ]
+    )
+
+
+def _at_both_widths(stretch: Stretch, overview: list[Markup], close_up: list[Markup]) -> Markup:
+    return joined(
+        element("g", *parts, class_=name, display=None if shown else "none")
+        for name, parts, shown in [
+            ("overview", overview, not stretch.is_short),
+            ("close-up", close_up, stretch.is_short),
+        ]
+    )
+
+
+def _ruler(landscape: Landscape, stretch: Stretch) -> Markup:
+    def ticks(step: int, y: int) -> list[Markup]:
+        return [
+            upright(stretch.share(at), y, y + 4, MUTED)
+            + text(str(at), across(stretch.share(at)), y + 16, "middle", font_size=11)
+            for at in range(stretch.first + -stretch.first % step, stretch.last + 1, step)
+            if stretch.last - at >= step / 4  # Any nearer the end, its number would be cut off.
+        ]
+
+    sequence = landscape.protein.sequence[stretch.rows]
+    places = [str(CELL * offset + CELL // 2) for offset in range(_LINE)]
+    letters = [
+        shifted(start * CELL, 0, text(line, " ".join(places[: len(line)]), 14, "middle", fill=INK))
+        for start in range(0, len(sequence), _LINE)
+        for line in [sequence[start : start + _LINE]]
+    ]
+    steps_ = (unit * 10**power for power in range(6) for unit in (1, 2, 5))
+    coarse = next(step for step in steps_ if len(stretch) <= 7 * step)
+    fine = 10 if len(stretch) <= _TILE else 20
+    return level(0, RULE) + _at_both_widths(stretch, ticks(coarse, 0), letters + ticks(fine, 18))
+
+
+def _domains(landscape: Landscape, stretch: Stretch) -> Markup:
+    boxes, overview, close_up = [level(10, RULE)], [], []
+    for domain in landscape.domains:
+        first, last = max(domain.start, stretch.first), min(domain.end, stretch.last)
+        if first > last:
+            continue
+        left, right = stretch.share(first - 0.5), stretch.share(last + 0.5)
+        tip = f"{domain.name} ({domain.family})\nResidues {domain.start} to {domain.end}"
+        boxes.append(box(left, right, 0, 20, DOMAIN, rx=3, stroke="#8fb5a9", data_tip=tip))
+        if (right - left) * _SAVED_WIDTH > 40:
+            overview.append(_clipped_label(domain.name, left, right))
+        # Repeated, so that a name is in sight wherever a long domain is scrolled to.
+        close_up += [
+            _clipped_label(domain.name, stretch.share(start - 0.5), right)
+            for start in range(first, max(last - 15, first + 1), 50)
+        ]
+    return joined(boxes) + _at_both_widths(stretch, overview, close_up)
+
+
+def _clipped_label(label: str, left: float, right: float) -> Markup:
+    words = text(label, 5, 14, fill=INK, font_size=11, pointer_events="none")
+    return element("svg", words, x=across(left), width=across(right - left), height=20)

@@ -1,0 +1,1 @@
+"""The web application and its JSON API: a thin layer over `prediction` and `report`."""

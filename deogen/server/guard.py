@@ -1,0 +1,81 @@
+"""What stands around every request: who may ask, how much, and what is kept of it."""
+
+import ipaddress
+import logging
+import traceback
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from deogen.report.limits import MOST_BYTES, too_many_bytes
+from deogen.server.refusals import refusal, refusal_of
+
+_LARGEST_BODY = MOST_BYTES + 65_536  # with room for a form around its file
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
+    "style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+}
+_log = logging.getLogger("deogen.server")
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, *, any_host: bool) -> None:
+        self.app, self.any_host = app, any_host
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        received, started = 0, False
+
+        async def counted() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > _LARGEST_BODY:
+                raise HTTPException(413, str(too_many_bytes()))
+            return message
+
+        async def with_headers(message: Message) -> None:
+            nonlocal started
+            if message["type"] == "http.response.start":
+                started, headers = True, MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                # Only static files have a tag. Results must not stay in a browser's cache.
+                headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
+            await send(message)
+
+        try:
+            return await (self._refusal(scope) or self.app)(scope, counted, with_headers)
+        except Exception as error:
+            # The error's message could quote a variant, so only its kind and place are logged.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("A request failed with %s:\n%s", type(error).__name__, place)
+            if not started:
+                reason = "The server failed on this request; its log says where."
+                await refusal(500, "server_error", reason)(scope, receive, with_headers)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        # Another site could point its own name at this machine, and so read the answers.
+        if not self.any_host and not _is_loopback(headers.get("host", "")):
+            return refusal(403, "forbidden", "This server answers only as localhost or 127.0.0.1.")
+        is_link = scope["method"] == "GET" and scope["path"] in ("/", "/docs")
+        if headers.get("sec-fetch-site") == "cross-site" and not is_link:
+            return refusal(403, "forbidden", "Pages of other sites may not use this server.")
+        if int(headers.get("content-length", 0)) > _LARGEST_BODY:
+            return refusal_of(too_many_bytes())
+        return None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        name = urlsplit(f"//{host}").hostname or ""
+        return name == "localhost" or ipaddress.ip_address(name).is_loopback
+    except ValueError:
+        return False

@@ -1,0 +1,55 @@
+"""Listening, warming up and serving."""
+
+import ipaddress
+import socket
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import uvicorn
+
+from deogen.errors import UsageError
+from deogen.server.application import create_application
+from deogen.server.models import ServedModels
+
+
+def run(host: str, port: int, models: Sequence[str]) -> None:
+    """Serve until interrupted."""
+    served = ServedModels(models)
+    with _listen(host, port) as listener:
+        address, port, *_ = listener.getsockname()
+        bound = ipaddress.ip_address(address)
+        application = create_application(served, any_host=not bound.is_loopback)
+        served.warm_up()
+        if not bound.is_loopback:
+            print(
+                "deogen: other machines can reach this server, which has no password and no "
+                "encryption.",
+                file=sys.stderr,
+            )
+        shown = f"[{address}]" if bound.version == 6 else address
+        print(f"deogen is at http://{shown}:{port}/ (Ctrl+C stops it)", file=sys.stderr, flush=True)
+        # An access log would hold the variants that are asked for.
+        config = uvicorn.Config(
+            application,
+            access_log=False,
+            log_level="error",
+            server_header=False,
+            timeout_graceful_shutdown=5,
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = (getattr(error, "strerror", None) or "not an address").partition(" (")[0]
+        raise UsageError(
+            f"Cannot listen on {host} port {port} ({cause}); choose another with --host or --port."
+        ) from error
+    # Connections inherit this. Without it, each small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

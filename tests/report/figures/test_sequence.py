@@ -1,0 +1,57 @@
+import base64
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from deogen.errors import UsageError
+from deogen.report.figures.palette import WILD_TYPE, channels, score_colours
+from deogen.report.figures.sequence import ROWS, Stretch, heat_map
+from deogen.variants.proteome import Protein
+from deogen.variants.residues import AMINO_ACIDS
+
+
+def cells_of(figure):
+    tiles = re.findall(r'base64,([^"]+)"', figure.body)
+    images = (Image.open(io.BytesIO(base64.b64decode(tile))).convert("RGB") for tile in tiles)
+    return np.hstack([np.array(image, int) for image in images])
+
+
+def test_each_cell_has_the_colour_of_its_own_score(example):
+    cells, landscape = cells_of(example.heat_map(40, 60)), example.landscape
+    assert cells.shape == (20, 21, 3)
+    for column, position in enumerate(range(40, 61)):
+        for row, mutant in enumerate(ROWS):
+            if mutant == landscape.protein.sequence[position - 1]:
+                assert cells[row, column].tolist() == channels(WILD_TYPE)
+            else:
+                score = landscape.scores[position - 1, AMINO_ACIDS.index(mutant)]
+                assert abs(cells[row, column] - score_colours(score, landscape.threshold)).max() < 8
+
+
+def test_a_long_protein_is_tiled_without_losing_a_column(example):
+    short = example.landscape
+    long = replace(
+        short,
+        protein=Protein("long", short.protein.sequence * 9),
+        scores=np.tile(short.scores, (9, 1)),
+        conservation=np.tile(short.conservation, 9),
+    )
+    figure = heat_map(long, None, Stretch.within(long))
+    assert figure.body.count("<image") > 1
+    assert (cells_of(figure)[::7] == np.tile(cells_of(example.heat_map()), (1, 9, 1))).all()
+
+
+def test_only_the_domains_and_the_variant_of_the_stretch_are_drawn(example):
+    early, late = example.heat_map(30, 60).body, example.heat_map(300, 330).body
+    assert "PF01064" in early and "N45S" in early
+    assert "PF01064" not in late and "N45S" not in late
+
+
+@pytest.mark.parametrize("ends", [(0, 10), (10, 9), (500, 504)])
+def test_a_stretch_outside_the_protein_is_refused(example, ends):
+    with pytest.raises(UsageError, match="runs from 1 to 503"):
+        example.local_view(*ends)
