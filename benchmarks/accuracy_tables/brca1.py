@@ -1,5 +1,8 @@
 """Livesey and Marsh's claim that DEOGEN2's weighting of domains hurts it on BRCA1."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 
 from benchmarks.accuracy_tables.inputs import Inputs
@@ -7,6 +10,7 @@ from benchmarks.accuracy_tables.markdown import Part, estimate, number, table
 from deogen.benchmark import ClinicalSet, Method, Scorer, benchmark_clinical, read_clinical
 from deogen.prediction.predictor import Predictor
 from deogen.variants.proteome import human_proteome
+from deogen.variants.readers.tables import read_table
 from deogen.variants.substitution import Variants
 
 BRCA1 = human_proteome()["P38398"]
@@ -21,10 +25,11 @@ class _WithoutDomains(Scorer):
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
-        self._column = [feature.code for feature in predictor.model.features].index("PF")
+        self._codes = [feature.code for feature in predictor.model.features]
+        self._column = self._codes.index("PF")
 
-    def domain_odds(self, variants: Variants) -> np.ndarray:
-        return self._predictor.score(variants).inputs[:, self._column]
+    def feature(self, code: str, variants: Variants) -> np.ndarray:
+        return self._predictor.score(variants).inputs[:, self._codes.index(code)]
 
     def on_variants(self, variants: Variants) -> np.ndarray:
         model, scores = self._predictor.model, self._predictor.score(variants, explain=True)
@@ -36,16 +41,20 @@ class _WithoutDomains(Scorer):
         )
 
 
+def _sets(folder: Path) -> list[ClinicalSet]:
+    """EVE's ClinVar labels, and the ClinVar classes that the gnomAD export carries."""
+    gnomad = folder / "formats" / "gnomad_v4.1_browser_BRCA1.csv.gz"
+    eve = read_table(folder / "clinvar_eve_labels.csv.gz")
+    # That file names BRCA1 by its alignments, such as BRCA1_HUMAN_b0.05.
+    rows = eve[eve.protein_name.str.startswith(BRCA1.entry_name)]
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "brca1.csv")
+        rows.assign(protein_name=BRCA1.accession).to_csv(path, index=False)
+        return read_clinical([path, gnomad], [gnomad])
+
+
 def measure(inputs: Inputs) -> Part:
-    labels, final = inputs.data / "labels", inputs.predictors["deogen2"]
-    sets = [
-        ClinicalSet(labelled.against, labelled.variants[rows], labelled.pathogenic[rows])
-        for labelled in read_clinical(
-            [labels / "clinvar_eve_labels.csv.gz", labels / "clinvar_cpt_since2017_revel.csv.gz"],
-            [labels / "formats" / "gnomad_v4.1_browser_BRCA1.csv.gz"],
-        )
-        for rows in [labelled.variants.protein == BRCA1.index]
-    ]
+    final, sets = inputs.predictors["deogen2"], _sets(inputs.data / "labels")
     scorers = {
         "out of fold": _WithoutDomains(final.held_out(int(final.model.fold_of(BRCA1.index)))),
         "final (**not out of fold**)": _WithoutDomains(final),
@@ -74,11 +83,11 @@ def measure(inputs: Inputs) -> Part:
             if (analysis, group) == ("by_gene", "gnomad"):
                 gain = aucs.roc_auc[NEUTRAL] - aucs.roc_auc[AS_IT_IS]
                 holds = "supports" if p_values[1] < _SIGNIFICANT else "does not support"
-                verdicts.append(f"by {gain:+.3f} for the {title} model, which {holds} the claim")
+                verdicts.append(f"{title}, {gain:+.3f}, which {holds} the claim")
     header = ["Model", "Pathogenic against", "Variants", *_FORMS, "P that PF does no harm"]
     verdict = (
-        "In the paper's test, the whole protein against gnomAD, setting PF to 0 changes the AUC "
-        f"{'; and '.join(verdicts)}."
+        "In the paper's test, the whole protein against gnomAD, the change in AUC from setting PF "
+        f"to 0 is: {'; '.join(verdicts)}."
     )
     domains = _domains(final, scorers, sets[-1])
     return Part({"brca1": f"{table(header, rows)}\n\n{verdict}", "brca1-domains": domains})
@@ -91,9 +100,16 @@ def _domains(final: Predictor, scorers: dict[str, _WithoutDomains], labelled: Cl
         for d in final.domains(BRCA1)
     }
     regions["Outside any domain"] = ~np.any([*regions.values()], axis=0)
-    odds = [scorer.domain_odds(labelled.variants) for scorer in scorers.values()]
+    held_out, fitted = scorers.values()
+    columns = {
+        "PF, out of fold": held_out.feature("PF", labelled.variants),
+        "PF, final": fitted.feature("PF", labelled.variants),
+        "Median PR": fitted.feature("PR", labelled.variants),
+        "Median score, out of fold": held_out.on_variants(labelled.variants)[:, 0],
+    }
     for name, inside in regions.items():
         if inside.any():
             counts = [str((inside & (labelled.pathogenic == x)).sum()) for x in (True, False)]
-            rows.append([name, *counts, *(number(np.median(one[inside]), "+.2f") for one in odds)])
-    return table(["Region", "Pathogenic", "gnomAD", "PF, out of fold", "PF, final"], rows)
+            medians = [number(np.median(values[inside]), ".2f") for values in columns.values()]
+            rows.append([name, *counts, *medians])
+    return table(["Region", "Pathogenic", "gnomAD", *columns], rows)

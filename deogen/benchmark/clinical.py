@@ -73,7 +73,7 @@ def _paragraphs(lines: list[str]) -> list[str]:
     paragraphs: list[str] = []
     for line in lines:
         if line.startswith(" "):
-            paragraphs[-1] = f"{paragraphs[-1].rstrip('.')}; {line.strip()}"
+            paragraphs[-1] = f"{paragraphs[-1].rstrip('.')}; {' '.join(line.split())}"
         else:
             paragraphs.append(line)
     return paragraphs
@@ -146,10 +146,14 @@ def _add_pooled(
 ) -> None:
     """A pooled AUC needs the same genes for all, so a gene that one has seen is apart for all."""
     seen = seen & np.isfinite(whole.scores)
-    apart = seen.any(axis=1)
-    comparison.add_as_given("pooled", [whole[~apart]], methods)
+    apart = np.any(seen, axis=1)
+    if apart.all():
+        cause = "a predictor was trained on the cluster of every gene, so they are pooled apart"
+        comparison.problems.append(Problem("pooled", whole.group, whole.name, "", cause))
+    else:
+        comparison.add_as_given("pooled", [whole[~apart]], methods)
     if apart.any():
-        case = replace(whole[apart], seen=seen.any(axis=0))
+        case = replace(whole[apart], seen=np.any(seen, axis=0))
         comparison.add_as_given(f"pooled{SEEN}", [case], methods)
 
 

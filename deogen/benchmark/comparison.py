@@ -165,7 +165,7 @@ class Comparison:
         ]
         rows = {
             column: self._on_own_rows(analysis, case, column, methods[column])
-            for column in np.flatnonzero(np.isfinite(case.scores).any(axis=0))
+            for column in np.flatnonzero(np.isfinite(case.scores).any(axis=0)).tolist()
         }
         if not len(compared):
             return _Measured(list(rows.values()), problems)
@@ -203,7 +203,7 @@ class Comparison:
                 causes[column] = "constant scores"
             else:
                 covering.append(column)
-        rows = known[:, covering].all(axis=1)
+        rows = np.all(known[:, covering], axis=1)
         if not covering:
             causes[None] = "no predictor covers it"
         elif cause := self.measure.problem(case.truth[rows]):

@@ -22,7 +22,7 @@ HIGHLIGHTED = len(_COLOURS)
 METRIC_TITLES = {"spearman": "Spearman's correlation", "roc_auc": "ROC AUC"}
 _ROW_INCHES, _WIDTH_INCHES, _LONGEST_NAME = 0.2, 10, 46
 
-STYLE = {
+STYLE: dict = {
     "font.size": 9,
     "text.parse_math": False,  # Names come from users' files.
     "svg.fonttype": "none",

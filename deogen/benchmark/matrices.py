@@ -27,7 +27,10 @@ GRANTHAM = _MEAN_TO_100 * np.sqrt((_ROWS[:, None] - _ROWS) ** 2 @ _WEIGHTS)
 class Matrices(Scorer):
     """BLOSUM62 and Grantham's distance, for proteins of any species."""
 
-    methods = (Method("BLOSUM62", "empirical", -1), Method("Grantham", "empirical", 1))
+    methods = (
+        Method("BLOSUM62", "empirical", -1, baseline=True),
+        Method("Grantham", "empirical", 1, baseline=True),
+    )
 
     def on_variants(self, variants: Variants) -> NDArray[np.float64]:
         return _look_up(variants.wild_type, variants.mutant)

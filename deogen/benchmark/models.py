@@ -1,6 +1,5 @@
 """deogen's own models and their single features, as predictors."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +28,7 @@ class ModelScores(Scorer):
         self._out_of_fold = loaded.has_folds and loaded.card["split"] == Split.homology
         self._training = "out of fold" if self._out_of_fold else "its training clusters are apart"
         name = f"deogen:{loaded.name}"
-        self.methods: Sequence[Method] = [Method(name, "supervised", 1, self._training)]
+        methods = [Method(name, "supervised", 1, self._training)]
         self._columns = []
         for column, feature in enumerate(loaded.features):
             if feature == EFFECT:
@@ -37,12 +36,20 @@ class ModelScores(Scorer):
             elif not features or feature.under or not feature.direction:
                 continue
             elif feature.compute:
-                method = Method(f"{feature.name} ({feature.code})", "empirical", feature.direction)
+                method = Method(
+                    f"{feature.name} ({feature.code})",
+                    "empirical",
+                    feature.direction,
+                    baseline=True,
+                )
             else:
                 title = f"{feature.name} ({feature.code}, {loaded.name})"
-                method = Method(title, "supervised", feature.direction, self._training)
-            self.methods = [*self.methods, method]
+                method = Method(
+                    title, "supervised", feature.direction, self._training, baseline=True
+                )
+            methods.append(method)
             self._columns.append(column)
+        self.methods = methods
 
     def on_variants(self, variants: Variants) -> NDArray[np.float64]:
         if self._out_of_fold:

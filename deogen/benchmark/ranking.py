@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 INTERVAL = (0.025, 0.975)
+_ROUNDING = 1e-6  # two mean rank scores that are closer than this are equal
 Values = NDArray[np.float64]
 
 
-def mean_of_known(values: Values) -> Values:
+def mean_of_known(values: np.ndarray) -> Values:
     """Along the first axis."""
     return _share(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
 
@@ -52,8 +53,7 @@ class _MeanOverProteins:
         self.proteins: list[Values] = []
         self._sums = self._counts = np.zeros(1)
 
-    def add(self, assays: Values) -> None:
-        protein = mean_of_known(assays)
+    def add(self, protein: Values) -> None:
         self.proteins.append(protein[0].copy())
         known = np.isfinite(protein)
         self._sums, self._counts = self._sums + np.where(known, protein, 0), self._counts + known
@@ -67,17 +67,44 @@ class _MeanOverProteins:
         return _share(self._sums[1:], self._counts[1:])
 
 
+class _SharedSums:
+    """For each two predictors, the first's sum over the proteins that the second has too."""
+
+    _BATCH = 32  # proteins in one matrix product
+
+    def __init__(self) -> None:
+        self._waiting: list[Values] = []
+        self._sums = np.zeros(1, np.float32)
+
+    def add(self, protein: Values) -> None:
+        self._waiting.append(protein)
+        if len(self._waiting) == self._BATCH:
+            self.sums()
+
+    def sums(self) -> NDArray[np.float32]:
+        """(1 + resamples, first, second)."""
+        if self._waiting:
+            batch = np.array(self._waiting, np.float32)
+            has = np.isfinite(batch[:, 0]).astype(np.float32)
+            self._sums = self._sums + np.tensordot(np.nan_to_num(batch, copy=False), has, (0, 0))
+            self._waiting.clear()
+        return self._sums
+
+
 class Ranking:
     """One metric, averaged within each protein and then over proteins."""
 
     def __init__(self, predictors: list[str]) -> None:
         self.predictors = predictors
         self._plain, self._ranked = _MeanOverProteins(), _MeanOverProteins()
+        self._shared = _SharedSums()
 
     def add_protein(self, values: Values) -> None:
         """Add (assays, 1 + resamples, predictors), where the first of the resamples is the data."""
-        self._plain.add(values)
-        self._ranked.add(normalised(values))
+        ranked = mean_of_known(normalised(values))
+        self._plain.add(mean_of_known(values))
+        self._ranked.add(ranked)
+        self._shared.add(ranked)
 
     def table(self) -> pd.DataFrame:
         """Best first. `p_not_top` is the share of resamples in which another did as well."""
@@ -103,16 +130,16 @@ class Ranking:
         return table[table.proteins > 0].sort_values("rank", kind="stable", ignore_index=True)
 
     def pairs(self) -> pd.DataFrame:
-        """Each predictor against each other one with which it shares a protein.
+        """Each predictor against each other one, on the proteins that both have.
 
         `p_value` is the share of resamples in which it did not have the higher rank score.
-        `difference` is in the plain metric, over the proteins that both have; its 95% interval
-        is Student's, so it takes those proteins as a sample of all.
+        `difference` is in the plain metric; its 95% interval is Student's, so it takes those
+        proteins as a sample of all.
         """
-        proteins, resamples = np.array(self._plain.proteins), self._ranked.resamples
+        proteins, sums = np.array(self._plain.proteins), self._shared.sums()[1:]
         tables = []
         for index, name in enumerate(self.predictors):
-            differences, leads = proteins[:, [index]] - proteins, resamples[:, [index]] - resamples
+            differences, leads = proteins[:, [index]] - proteins, sums[:, index] - sums[..., index]
             counts, mean = np.isfinite(differences).sum(axis=0), mean_of_known(differences)
             variance = _share(np.nansum((differences - mean) ** 2, axis=0), counts - 1)
             margin = stdtrit(counts - 1, INTERVAL[1]) * np.sqrt(_share(variance, counts))
@@ -125,7 +152,7 @@ class Ranking:
                         "difference": mean,
                         "difference_low": mean - margin,
                         "difference_high": mean + margin,
-                        "p_value": _share((leads <= 0).sum(axis=0), np.isfinite(leads).sum(axis=0)),
+                        "p_value": mean_of_known(leads <= _ROUNDING * counts),
                     }
                 )
             )

@@ -16,11 +16,12 @@ from matplotlib.figure import Figure
 from deogen import __version__
 from deogen.benchmark.comparison import Case
 from deogen.benchmark.figures import as_svg
-from deogen.benchmark.sections import Section, draw, sections
+from deogen.benchmark.sections import MAIN, Section, draw, sections
 from deogen.errors import UnusableFileError
 from deogen.prediction.output import Destination
 from deogen.prediction.writers import write
 from deogen.report.assets import STATIC
+from deogen.sources.label_words import listed
 
 FORMAT_VERSION = 1
 RECORD, PAGE, FIGURES = "benchmark.json", "index.html", "figures"
@@ -72,6 +73,19 @@ class Result:
                 parts.append(f"{section.title}\n{text}" + f"\n and {more} more" * bool(more))
         return "\n\n".join(parts)
 
+    def omissions(self) -> list[str]:
+        """A line for each cause that leaves something out of a main analysis."""
+        problems = self.tables["problems"]
+        main = problems[problems.analysis.isin(MAIN)]
+        causes = main.cause.str.replace(r" \([^()]*\)$", "", regex=True)
+        names = self.tables["predictors"].query("not baseline").predictor
+        absent = names[~names.isin(self.tables["ranking"].predictor)]
+        lines = [f"Compared nowhere: {listed(absent)}."] * bool(len(absent))
+        for (cause, whole), rows in main.groupby([causes, main.predictor == ""], sort=False):
+            whose = "" if whole else f" for {listed(rows.predictor.unique())}"
+            lines.append(f"Left out{whose}: {listed(rows.name.unique())}: {cause}.")
+        return lines + [f"Omissions in problems.tsv: {len(problems):,}."] * bool(len(problems))
+
     def page(self) -> str:
         """One HTML page that needs no other file."""
         templates = jinja2.Environment(
@@ -118,17 +132,17 @@ def prepare_folder(folder: Path) -> list[Path]:
     """Fail now if results would replace other files. Gives the files of an earlier benchmark."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        listed = {RECORD, *json.loads((folder / RECORD).read_bytes())["files"]}
+        recorded = {RECORD, *json.loads((folder / RECORD).read_bytes())["files"]}
     except (FileNotFoundError, KeyError, TypeError, ValueError):
-        listed = set()
+        recorded = set()
     tables = [folder / name for name in OWN_FILES if (folder / name).exists()]
-    if foreign := [path for path in tables if path.name not in listed]:
+    if foreign := [path for path in tables if path.name not in recorded]:
         raise UnusableFileError(
             foreign[0], "is not a benchmark's and would be lost: name another folder."
         )
     TemporaryDirectory(dir=folder).cleanup()
     figures = (folder / FIGURES).glob("*.svg")
-    return tables + [path for path in figures if f"{FIGURES}/{path.name}" in listed]
+    return tables + [path for path in figures if f"{FIGURES}/{path.name}" in recorded]
 
 
 def write_table(table: pd.DataFrame, destination: Destination) -> None:

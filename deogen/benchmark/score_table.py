@@ -165,7 +165,8 @@ class TableScores(Scorer):
         scores = super().on_assay(assay)
         for rows in self._of_assay.get(assay.name, ()):
             single, wild_type, position, mutant = split_changes(rows.index.to_series())
-            if cause := mismatch(assay.target, wild_type, position):
+            unread = "" if single.any() else "no mutant is written like A123V"
+            if cause := unread or mismatch(assay.target, wild_type, position):
                 self._notes.append(f"The scores for {assay.name} are left out: {cause}.")
                 continue
             agrees = encode(assay.target).take(position - 1, mode="clip") == wild_type

@@ -26,6 +26,7 @@ class Method:
     kind: str
     direction: int  # 1 if higher is more damaging, -1 if lower is
     training: str = UNTRAINED  # how its training data is kept out of the result
+    baseline: bool = False  # a matrix or a single feature, which figures highlight last
 
 
 SCAN = Method("Mutational scan", "experiment", 1)
@@ -51,7 +52,7 @@ class Scorer(ABC):
 
     def saw_assay(self, assay: Assay) -> NDArray[np.bool_]:
         proteins = [assay.protein.index] if assay.protein else []
-        return self.saw(np.array(proteins, np.int32)).any(axis=0)
+        return np.any(self.saw(np.array(proteins, np.int32)), axis=0)
 
     def notes(self) -> list[str]:
         """What the reader should know of the scores that were given so far."""
@@ -96,7 +97,8 @@ class Panel(Scorer):
                 method.kind,
                 "higher" if method.direction > 0 else "lower",
                 method.training,
+                method.baseline,
             )
             for method in self.methods
         ]
-        return pd.DataFrame(rows, columns=["predictor", "kind", "damaging", "training"])
+        return pd.DataFrame(rows, columns=["predictor", "kind", "damaging", "training", "baseline"])

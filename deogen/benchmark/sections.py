@@ -73,14 +73,13 @@ def draw(
     results = results[(results.analysis == section.analysis) & (results.group == section.group)]
     results = results[results.shared_rows.notna()]
     cases = sorted((c for c in shared if c.group == section.group), key=lambda c: -len(c.truth))
-    leaders = _leaders(list(section.ranking.predictor))
-    drawn = {
-        f"{stem}_ranking": (
-            "Ranking, with 95% intervals. The number of proteins is in brackets.",
-            figures.ranking(section.ranking, metric),
-        )
-    }
+    baselines = set(tables["predictors"].query("baseline").predictor)
+    leaders = _leaders(list(section.ranking.predictor), baselines)
     pooled, clinical = section.analysis.startswith("pooled"), metric == "roc_auc"
+    drawn = {}
+    if not pooled:
+        caption = "Ranking, with 95% intervals. The number of proteins is in brackets."
+        drawn[f"{stem}_ranking"] = caption, figures.ranking(section.ranking, metric)
     if not pooled and not section.analysis.startswith("well_covered"):
         shown = cases[:MOST_GENES] if clinical else cases
         caption = "AUC by gene" if clinical else "Correlations by assay"
@@ -92,7 +91,7 @@ def draw(
         column_of = {name: i for i, name in enumerate([*tables["predictors"].predictor, SCAN.name])}
         for case in cases[:MOST_CURVES]:
             own = results[results.name == case.name].sort_values(metric, ascending=False)
-            columns = {name: column_of[name] for name in _leaders(list(own.predictor))}
+            columns = {name: column_of[name] for name in _leaders(list(own.predictor), baselines)}
             harmful = int(np.sum(case.truth))
             caption = (
                 f"ROC and precision-recall curves for {case.name}: {harmful:,} pathogenic variants "
@@ -103,7 +102,8 @@ def draw(
     return drawn
 
 
-def _leaders(ranked: list[str]) -> list[str]:
-    """The best few, among which a scan always is."""
-    chosen = sorted(ranked, key=lambda name: name != SCAN.name)[: figures.HIGHLIGHTED]
+def _leaders(ranked: list[str], baselines: set[str]) -> list[str]:
+    """The best few. A scan is always among them, and a baseline only if there is room."""
+    by_claim = sorted(ranked, key=lambda name: (name != SCAN.name, name in baselines))
+    chosen = by_claim[: figures.HIGHLIGHTED]
     return [name for name in ranked if name in chosen]

@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from Bio.Data.CodonTable import standard_dna_table
+from Bio.Data.CodonTable import unambiguous_dna_by_name
 from Bio.SeqUtils import seq1
 from numpy.typing import NDArray
 
@@ -19,10 +19,9 @@ CONFIDENT_PLDDT = 70
 
 
 def _reachable() -> NDArray[np.bool_]:
+    codons = unambiguous_dna_by_name["Standard"].forward_table
     table = np.zeros((len(AMINO_ACIDS),) * 2, bool)
-    for (one, first), (other, second) in product(
-        standard_dna_table.forward_table.items(), repeat=2
-    ):
+    for (one, first), (other, second) in product(codons.items(), repeat=2):
         if sum(a != b for a, b in zip(one, other, strict=True)) == 1:
             table[AMINO_ACIDS.index(first), AMINO_ACIDS.index(second)] = True
     return table

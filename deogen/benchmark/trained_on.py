@@ -36,7 +36,7 @@ class TrainingSet:
         if not self._names:
             raise UnusableFileError(path, "names no protein, assay or variant.")
         self._clusters = shipped_atlas().clusters[sorted(proteins)]
-        self.note = f"{path.name} names {len(proteins):,} human proteins as training data"
+        self.note = f"Human proteins that {path.name} names as training data: {len(proteins):,}"
         if unknown:
             self.note += (
                 f"; {len(unknown):,} other entries, such as {unknown[0][:40]!r}, count only for "

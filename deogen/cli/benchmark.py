@@ -21,7 +21,6 @@ benchmark = typer.Typer(
 )
 
 Value = TypeVar("Value")
-_PROBLEMS_SHOWN = 20
 
 
 def _of_predictors(text: str, *names: str, metavar: str | None = None) -> typer.models.OptionInfo:
@@ -32,7 +31,8 @@ def _of_scans(text: str, *names: str, metavar: str | None = None) -> typer.model
     return typer.Option(*names, help=text, metavar=metavar, rich_help_panel="Scans")
 
 
-Texts, Paths = list[str] | None, list[Path] | None
+Texts = list[str] | None
+Paths = list[Path] | None
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="The folder to write.")]
 ListVariants = Annotated[
     bool, typer.Option("--list-variants", help="Only export what a predictor has to score.")
@@ -347,18 +347,10 @@ def _export(variants: "pd.DataFrame", folder: Path | None, fasta: str = "") -> N
 
 def _finish(result: "Result", folder: Path | None) -> None:
     from deogen.benchmark.result import PAGE
-    from deogen.benchmark.sections import MAIN
 
     assert folder
     result.save(folder)
-    problems = result.tables["problems"]
-    main = problems[problems.analysis.isin(MAIN)]
-    main = main.sort_values("predictor", key=lambda names: names != "", kind="stable")
-    lines = result.notes + [
-        f"Left out: {row.name}{f' for {row.predictor}' * bool(row.predictor)}: {row.cause}."
-        for row in main.head(_PROBLEMS_SHOWN).itertuples()
-    ]
-    if len(problems) > min(len(main), _PROBLEMS_SHOWN):
-        lines.append(f"All {len(problems):,} omissions are in {folder / 'problems.tsv'}.")
-    print(*lines, f"Wrote {folder / PAGE}, with its tables and figures.", sep="\n", file=sys.stderr)
+    for line in (*result.notes, *result.omissions()):
+        print(line, file=sys.stderr)
+    print(f"Wrote {folder / PAGE}, with its tables and figures.", file=sys.stderr)
     print(result.summary())

@@ -44,6 +44,14 @@ def test_p_values_count_the_resamples_that_were_not_won():
     assert (p_values["a", "b"], p_values["b", "a"], p_values["a", "c"]) == (0.5, 0.75, 0)
 
 
+def test_two_predictors_meet_only_on_the_proteins_that_both_have():
+    both, without_a = [[[2, 3, 1]] * 2], [[[NAN, 1, 2]] * 2]
+    ranking = ranking_of(both, *[without_a] * 40)
+    assert ranking.table().predictor.tolist() == ["c", "a", "b"]
+    p_values = ranking.pairs().set_index(["predictor", "other"]).p_value
+    assert (p_values["a", "b"], p_values["b", "a"], p_values["c", "b"]) == (1, 0, 0)
+
+
 def test_the_interval_of_a_difference_is_that_of_a_paired_t_test():
     values = np.random.default_rng(0).random((7, 3))
     values[0, 1] = NAN

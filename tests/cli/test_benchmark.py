@@ -51,7 +51,7 @@ def test_dms_writes_tables_figures_and_one_page(run, files):
     )
     assert status == 0
     assert out.splitlines()[2].split() == ["1", ODD_NAME, "meta", "1", "1.000", "1.000"]
-    assert "Left out: absent: there is no file absent.csv." in err
+    assert "Left out: 'absent': there is no file absent.csv." in err
     assert pd.read_csv("out/ranking.tsv", sep="\t").predictor[0] == f"'{ODD_NAME}"
     assert pd.read_csv("out/agreement.tsv", sep="\t").spearman.tolist() == [1, 1, 1]
 
