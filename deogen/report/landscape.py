@@ -27,6 +27,7 @@ class Landscape:
     conservation: NDArray[np.float32]  # by position; NaN is missing
     domains: list[Domain]
     threshold: float
+    note: str  # what the predictor says of all its results
 
     @property
     def name(self) -> str:
@@ -69,5 +70,5 @@ def landscape_of(predictor: Predictor, protein: Protein) -> Landscape:
         conservation[rows] = scored.inputs[:, codes.index("CI")]
     if protein.sequence.startswith("M"):  # Its changes are start losses.
         scores[0], deleterious[0] = np.nan, False
-    domains = predictor.domains(protein)
-    return Landscape(protein, scores, deleterious, conservation, domains, predictor.model.threshold)
+    domains, threshold = predictor.domains(protein), predictor.model.threshold
+    return Landscape(protein, scores, deleterious, conservation, domains, threshold, predictor.note)

@@ -62,6 +62,10 @@ def _accuracy(model: Model, prediction: Prediction) -> list[Fact]:
         leak = "Related variants were on both sides of this model's folds, which overstates it."
         return [Fact("Accuracy is not known", leak, caution=True)]
 
+    if model.calibration.thresholds and prediction.evidence is None:  # The features are fresh.
+        elsewhere = "The model's accuracy was measured with other alignments than this one."
+        return [Fact(homologs, elsewhere, caution=True)]
+
     figures = model.card["figures"]
     fewest = max(edge for edge in DEPTH_EDGES if edge <= depth)
     measured = [

@@ -128,6 +128,6 @@ async def report(subject: AskedSubject, options: ChosenModel) -> Response:
     def work() -> str:
         return Report(model, kept_landscape(options, protein), prediction).html
 
-    name = "-".join(filter(None, ["deogen", protein.accession, prediction and prediction.variant]))
+    name = f"deogen-{protein.accession}" + (f"-{prediction.variant}" if prediction else "")
     page = await in_thread(work, large=len(protein) > LARGE_PROTEIN)
     return HTMLResponse(page, headers=attachment(f"{name}.html"))

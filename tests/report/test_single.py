@@ -61,3 +61,14 @@ def test_a_protein_alone_gets_its_map(gene):
 def test_a_bad_variant_raises_its_reason(asked):
     with pytest.raises(VariantError):
         report(*asked)
+
+
+def test_fresh_features_are_declared_and_claim_no_accuracy(tmp_path):
+    sequence = report("SLN").landscape.protein.sequence
+    (alignment := tmp_path / "sln.afa").write_text(
+        f">query\n{sequence}\n>other\n{sequence.replace('L', 'I')}\n"
+    )
+    assert "computed afresh" in report("SLN", alignment=alignment).html
+    page = report("SLN", "G2A", alignment=alignment).html
+    assert page.count("computed afresh") == 1 and "with other alignments" in page
+    assert "held-out" not in page and "Evidence:" not in page

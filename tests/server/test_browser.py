@@ -7,7 +7,8 @@ import pytest
 
 from benchmarks.serving import chromium, running_server
 from deogen.locations import shipped
-from deogen.prediction.api import predict
+from deogen.prediction.api import predict, predict_many
+from deogen.prediction.predictor import load_predictor
 from deogen.report import report
 from deogen.report.figures.sequence import CELL, ROWS, TOP
 
@@ -187,7 +188,9 @@ def test_a_files_table_sorts_filters_and_leads_to_explanations(page, shows, run,
         page.goto((tmp_path / "report.html").as_uri())
     assert column(page, "input") == LISTED
     page.get_by_role("button", name="Score").click()
-    assert column(page, "outcome")[-1] == "benign" and column(page, "outcome")[0] == "deleterious"
+    threshold = load_predictor().model.threshold
+    scores = predict_many(LISTED).score.fillna(threshold)
+    assert column(page, "input") == [LISTED[row] for row in (-scores).argsort(kind="stable")]
     page.get_by_label("Show one kind").select_option("not_missense")
     assert column(page, "input") == ["TP53 R213*"]
     page.get_by_label("Show one kind").select_option("")
@@ -224,6 +227,16 @@ def test_a_saved_report_works_offline_and_prints(page, expect, shows, tmp_path):
     page.locator("[data-figure=profile] .canvas").hover(position=cell(45, "V"))
     expect(page.locator("#tip b")).to_have_text("N45")
     assert 1 <= len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) <= 4
+
+
+def test_a_report_works_in_a_notebooks_frame(page, expect, tmp_path):
+    (tmp_path / "cell.html").write_text(
+        '<meta charset="utf-8">' + report("SLN")._repr_html_(), "utf-8"
+    )
+    page.goto((tmp_path / "cell.html").as_uri())
+    frame = page.frame_locator("iframe")
+    frame.locator(".heat-map .scroller").press("ArrowRight")
+    expect(frame.locator("#tip b")).to_have_text("G2A")
 
 
 def test_the_api_page_works_offline(page, expect):

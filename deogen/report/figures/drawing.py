@@ -8,6 +8,7 @@ import base64
 import io
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
@@ -88,16 +89,17 @@ class Figure:
 
 def element(tag: str, *children: str, **attributes: object) -> Markup:
     """An SVG element. Text is escaped, `font_size` means `font-size`, and None is left out."""
-    listed = "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{_attribute(value)}"'
-        for name, value in attributes.items()
-        if value is not None
-    )
-    return Markup(f"<{tag}{listed}>{joined(children)}</{tag}>")
+    listed = "".join(map(_attribute, attributes, attributes.values()))
+    return Markup(f"<{tag}{listed}>{''.join(map(escape, children))}</{tag}>")
 
 
-def _attribute(value: object) -> str:
-    return f"{value:.6g}" if isinstance(value, float | int) else escape(value)
+# Most attributes recur, and a file's report draws millions of them.
+@lru_cache(maxsize=1024)
+def _attribute(name: str, value: object) -> str:
+    if value is None:
+        return ""
+    written = f"{value:.7g}" if isinstance(value, float | int) else escape(value)
+    return f' {name.rstrip("_").replace("_", "-")}="{written}"'
 
 
 def joined(parts: Iterable[str]) -> Markup:
@@ -183,9 +185,7 @@ def steps(heights: NDArray, base: float, fill: str, *, y: float, height: float) 
     )
 
 
-def picture(
-    pixels: NDArray[np.uint8], colours: NDArray[np.uint8], *, sharp: bool, **attributes: object
-) -> Markup:
+def picture(pixels: NDArray[np.uint8], colours: NDArray[np.uint8], **attributes: object) -> Markup:
     """An embedded image whose pixels are indexes into `colours`, stretched to its box."""
     from PIL import Image
 
@@ -196,7 +196,7 @@ def picture(
         "image",
         href="data:image/png;base64," + base64.b64encode(png.getvalue()).decode(),
         preserveAspectRatio="none",
-        style="image-rendering:pixelated" if sharp else None,
+        style="image-rendering:pixelated",
         **attributes,
     )
 

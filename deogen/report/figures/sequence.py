@@ -32,6 +32,7 @@ from deogen.report.figures.palette import (
     INK,
     MUTED,
     RULE,
+    UNSCORED,
     WASH,
     WILD_TYPE,
     channels,
@@ -177,28 +178,29 @@ def _side_label(label: str, y: float) -> Markup:
 def _colours(threshold: float) -> np.ndarray:
     """The shades of score, then the colours of a reference residue and of an unscored position."""
     shades = score_colours(np.linspace(0, 1, _SHADES), threshold)
-    return np.vstack([shades, channels(WILD_TYPE), channels(RULE)]).astype(np.uint8)
+    return np.vstack([shades, channels(WILD_TYPE), channels(UNSCORED)]).astype(np.uint8)
 
 
 def _cells(landscape: Landscape, stretch: Stretch) -> Markup:
-    scores = landscape.scores[stretch.rows, ROW_ORDER].T
-    pixels = np.rint(np.nan_to_num(scores * (_SHADES - 1), nan=_SHADES)).astype(np.uint8)
-    pixels[:, np.isnan(scores).all(0)] = _SHADES + 1
-    # Below a pixel a residue, columns must be blended rather than dropped; rows must not blend.
-    sharp = len(stretch) <= _SAVED_WIDTH
-    pixels = pixels if sharp else pixels.repeat(CELL // 2, 0)
-    return joined(
-        picture(
-            pixels[:, start : start + _TILE],
-            _colours(landscape.threshold),
-            sharp=sharp,
-            x=across(start / len(stretch)),
-            y=TOP,
-            width=across(min(_TILE, len(stretch) - start) / len(stretch)),
-            height=len(ROWS) * CELL,
-        )
-        for start in range(0, len(stretch), _TILE)
-    )
+    def image(scores: np.ndarray, left: float, width: float) -> Markup:
+        pixels = np.rint(np.nan_to_num(scores * (_SHADES - 1), nan=_SHADES)).astype(np.uint8)
+        pixels[np.isnan(scores).all(1)] = _SHADES + 1
+        place = {"x": across(left), "y": TOP, "width": across(width), "height": len(ROWS) * CELL}
+        return picture(pixels.T, _colours(landscape.threshold), **place)
+
+    scores, length = landscape.scores[stretch.rows, ROW_ORDER], len(stretch)
+    tiles = [
+        image(scores[start : start + _TILE], start / length, min(_TILE, length - start) / length)
+        for start in range(0, length, _TILE)
+    ]
+    if length <= _SAVED_WIDTH:
+        return joined(tiles)
+    # With less than a pixel for each residue, a browser would drop columns, so they are averaged.
+    starts = np.arange(_SAVED_WIDTH) * length // _SAVED_WIDTH
+    totals = np.add.reduceat(np.nan_to_num(scores), starts)
+    counts = np.add.reduceat(np.isfinite(scores), starts, dtype=int)
+    averaged = totals / np.where(counts, counts, np.nan)
+    return _at_both_widths(stretch, [image(averaged, 0, 1)], tiles)
 
 
 def _colour_bar(threshold: float) -> Markup:
@@ -206,7 +208,7 @@ def _colour_bar(threshold: float) -> Markup:
     return joined(
         [
             text("0 benign", 0, 12),
-            picture(shades, _colours(threshold), sharp=False, x=56, y=3, width=76, height=10),
+            picture(shades, _colours(threshold), x=56, y=3, width=76, height=10),
             text("deleterious 1", 138, 12),
             shifted(228, 0, swatches((WILD_TYPE, "Reference"))),
         ]

@@ -32,7 +32,7 @@ def test_each_cell_has_the_colour_of_its_own_score(example):
                 assert abs(cells[row, column] - score_colours(score, landscape.threshold)).max() < 8
 
 
-def test_a_long_protein_is_tiled_without_losing_a_column(example):
+def test_a_long_protein_is_averaged_in_overview_and_whole_in_close_up(example):
     short = example.landscape
     long = replace(
         short,
@@ -41,8 +41,11 @@ def test_a_long_protein_is_tiled_without_losing_a_column(example):
         conservation=np.tile(short.conservation, 9),
     )
     figure = heat_map(long, None, Stretch.within(long))
-    assert figure.body.count("<image") > 1
-    assert (cells_of(figure)[::7] == np.tile(cells_of(example.heat_map()), (1, 9, 1))).all()
+    overview, close_up = np.hsplit(cells_of(figure), [960])
+    assert figure.body.count("<image") > 2
+    assert (close_up == np.tile(cells_of(example.heat_map()), (1, 9, 1))).all()
+    first_four = score_colours(np.nanmean(long.scores[:4, 0]), long.threshold)
+    assert abs(overview[ROWS.index("A"), 0] - first_four).max() < 8
 
 
 def test_only_the_domains_and_the_variant_of_the_stretch_are_drawn(example):
