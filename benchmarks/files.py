@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree._tree import NODE_DTYPE
+from sklearn.tree._tree import NODE_DTYPE, Tree
 
 from deogen.model.forest import Forest
 from deogen.prediction.api import scan
@@ -175,7 +175,8 @@ def as_estimator(forest: Forest) -> RandomForestClassifier:
         nodes["threshold"][is_split] = trees.thresholds[splits]
         values = np.column_stack([1 - trees.values[order], trees.values[order]])[:, None]
         state = {"node_count": len(order), "nodes": nodes, "values": np.ascontiguousarray(values)}
-        fitted.tree_.__setstate__(fitted.tree_.__getstate__() | state)
+        fitted.tree_ = Tree(forest.n_features, np.array([2]), 1)
+        fitted.tree_.__setstate__(state | {"max_depth": 0})
     return estimator
 
 

@@ -1,5 +1,6 @@
 """deogen predict"""
 
+import gc
 import os
 import sys
 from enum import StrEnum
@@ -11,6 +12,7 @@ import typer
 from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption
 from deogen.errors import UsageError
+from deogen.parallel import core_count
 from deogen.prediction.output import Format, format_for, opened, refuse_to_overwrite
 
 if TYPE_CHECKING:
@@ -85,6 +87,8 @@ def predict(
     from deogen.prediction.writers import write
     from deogen.variants.readers.records import Reading
 
+    # A batch is many small objects that die together; looking for cycles among them is wasted.
+    gc.set_threshold(500_000)
     tally = Tally()
     if chosen is Format.VCF:
         if by_score:
@@ -103,7 +107,7 @@ def predict(
             tally=tally,
             **options,
         )
-        write(tables, output, chosen)
+        write(tables, output, chosen, core_count(jobs))
     sys.stdout.flush()
     print(tally, file=sys.stderr)
     raise typer.Exit(int(strict and tally.unscored > 0))
@@ -138,7 +142,7 @@ def _named(
         source = Source([], iter(records))
         write(predict_source(setup, source, explain=explain, sort=by_score), output, format)
     elif scored:
-        results = predictions(setup.predictor, *zip(*scored, strict=True))
+        results = predictions(setup.predictor, [t for t, _ in scored], [o for _, o in scored])
         results.sort(key=lambda result: -result.score * by_score)
         views = (terminal_view(r, setup.predictor.model, explain=explain) for r in results)
         text = "\n\n".join(views) + "\n"

@@ -87,4 +87,4 @@ def _value(feature: Feature, value: float | None) -> str:
         return "missing"
     if feature.unit == "yes or no":
         return "yes" if value else "no"
-    return f"{round(value, 2):zg} {feature.unit}"
+    return f"{round(value, 2):<z7g} {feature.unit}"

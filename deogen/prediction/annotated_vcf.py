@@ -68,6 +68,8 @@ def _header(vcf: Vcf, setup: Setup, explain: bool) -> str:
     lines = [
         line for line in vcf.meta if not line.startswith((f"##INFO=<ID={_PREFIX}", "##deogen"))
     ]
+    if not (lines and lines[0].startswith("##fileformat")):
+        lines.insert(0, "##fileformat=VCFv4.2")  # without it, bcftools reads nothing
     lines += [
         f'##INFO=<ID={_PREFIX}{name.upper()},Number=A,Type={kind},Description="'
         f'{meaning.format(codes=codes)}">'

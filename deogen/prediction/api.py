@@ -103,7 +103,7 @@ def prepare(
 ) -> tuple[Setup, Iterator[Record]]:
     """If features are computed afresh and no protein is given, it is the first variant's."""
     implied = bool(protein or options.get("sequence"))
-    records = (_record(variant, implied) for variant in variants)
+    records: Iterator[Record] = (_record(variant, implied) for variant in variants)
     if computes_afresh(options) and not implied and (first := next(records, None)):
         records = chain([first], records)
         protein = first.mentions[0].transcript or first.mentions[0].protein

@@ -10,6 +10,7 @@ from deogen.prediction.arrays import text_array, text_scalar
 from deogen.prediction.results import flat
 from deogen.variants.errors import printable
 
+_DECIMALS = 12  # of contributions; all 17 digits take three times as long to write
 # A spreadsheet would run these as formulas, unless they are a number or a lone minus.
 _FORMULA = r"^[\s]*[=+@-]"
 _HARMLESS = r"^(?:-|[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?)$"
@@ -61,7 +62,12 @@ def delimited_header(table: pa.Table, delimiter: str) -> bytes:
 
 
 def delimited_lines(table: pa.Table, delimiter: str) -> bytes:
-    *cells, last = [_delimited_cells(column, delimiter) for column in _columns(flat(table))]
+    table = flat(table)
+    columns = [
+        pc.round(column, _DECIMALS) if column.type == pa.float64() and name != "score" else column
+        for name, column in zip(table.column_names, _columns(table), strict=True)
+    ]
+    *cells, last = [_delimited_cells(column, delimiter) for column in columns]
     return _bytes(_joined([*cells, _joined([last, "\n"])], delimiter))
 
 
@@ -100,5 +106,5 @@ def text_lines(table: pa.Table) -> bytes:
         result = (
             f"{status}: {reason}" if reason else f"{score:.3f}  {verdict:11}  {evidence:15}  {note}"
         )
-        lines.append(f"{printable(text or ''):24}  {result}".rstrip() + "\n")
+        lines.append(printable(f"{text or '':24}  {result}").rstrip() + "\n")
     return "".join(lines).encode()

@@ -1,8 +1,7 @@
 """The table of results for many variants, whether they were scored or not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -43,10 +42,12 @@ def score_columns(model: Model, scores: Scores, scored: NDArray[np.bool_]) -> di
         columns["effect"] = number_array(scores.effect, scored)
     if scores.contributions is not None:
         columns["baseline"] = number_array(np.full(len(scores.score), model.baseline), scored)
-        for name, values in [
-            ("contributions", scores.contributions),
-            ("features", scores.inputs[:, model.group_columns]),
-        ]:
+        features = scores.inputs[:, model.group_columns]
+        matrices: dict[str, np.ndarray] = {
+            "contributions": scores.contributions,
+            "features": features,
+        }
+        for name, values in matrices.items():
             columns[name] = pa.StructArray.from_arrays(
                 [number_array(column, scored) for column in values.T],
                 [group.code for group in model.groups],
@@ -70,22 +71,15 @@ def flat(table: pa.Table) -> pa.Table:
     return table.rename_columns(names)
 
 
-@dataclass(frozen=True)
 class Results:
     """Some records, with what became of them."""
 
-    setup: Setup
-    records: Sequence[Record]
-    outcomes: Sequence[Outcome]
-    explain: bool
-
-    @cached_property
-    def resolved(self) -> Resolved:
-        return Resolved.of(self.outcomes)
-
-    @cached_property
-    def scores(self) -> Scores:
-        return self.setup.score(self.resolved.variants, explain=self.explain)
+    def __init__(
+        self, setup: Setup, records: Sequence[Record], outcomes: Sequence[Outcome], explain: bool
+    ) -> None:
+        self.setup, self.records, self.outcomes = setup, records, outcomes
+        self.resolved = Resolved.of(outcomes)
+        self.scores = setup.score(self.resolved.variants, explain=explain)
 
     def table(self) -> pa.Table:
         resolved, scores, outcomes = self.resolved, self.scores, self.outcomes

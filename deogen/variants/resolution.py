@@ -164,8 +164,8 @@ def _change_of(mention: Mention) -> Substitution:
             raise UnsupportedError(
                 f"This missense change is given without its residues; {HOW_TO_ANNOTATE}."
             )
-        if kind:
-            raise kind.error(mention.change)
+        if kind or not mention.change:
+            raise (kind or Kind.UNKNOWN).error(mention.change)
     elif kind in DISRUPTIVE and not missense:
         # VEP writes a frameshift that stops at once as a stop gain, for one.
         raise kind.error(mention.change)

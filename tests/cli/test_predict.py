@@ -133,6 +133,25 @@ def test_fresh_features_say_so_and_carry_no_evidence(run, alignment, option, nam
     assert "alignment is for P01112" in other["reason"]
 
 
+@pytest.mark.shared
+def test_a_sequence_of_ones_own(run, alignment, shared_data, monkeypatch):
+    monkeypatch.setenv("DEOGEN_MIRROR", str(shared_data))
+    (alignment.parent / "mine.fa").write_text(f">mine\nGG{human_proteome()['P01112'].sequence}\n")
+    options = "--sequence", alignment.with_name("mine.fa"), "--model", "deogen2"
+    options += "--pfam", shared_data / "context/hmm/PF00069.hmm.gz"
+    options += "--homologs", alignment.with_name("db.fasta")
+    status, out, _ = run("predict", "G14V", *options, "--format", "json", "--explain")
+    (row,) = json.loads(out)
+    assert (status, row["accession"], row["evidence"], row["features"]["RV"]) == (
+        0,
+        "mine",
+        None,
+        None,
+    )
+    assert len(row["contributions"]) == 11
+    assert f"\tG14V\tok\t\t{row['score']}\t" in run("scan", *options)[1]
+
+
 def test_a_canonical_sequence_needs_no_alignment(run):
     words = "--sequence", human_proteome()["P01112"].sequence, "G12V", "--format", "json"
     assert json.loads(run("predict", *words)[1])[0]["score"] == predict("HRAS", "G12V").score

@@ -59,6 +59,7 @@ def test_it_mixes_neither_with_another_model_nor_with_other_files(finished, tmp_
         scan_proteome(tmp_path, jobs=1, **SMALL)
 
 
+@pytest.mark.tools
 def test_a_cluster_that_loses_a_worker_gives_the_same_files(finished, tmp_path):
     from distributed import Client, LocalCluster, WorkerPlugin
 

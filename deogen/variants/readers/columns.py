@@ -106,18 +106,24 @@ class Layout:
                 self._read = self._clinvar
             elif {"input", "accession", "variant", "status", "model"} <= set(header):
                 self._read = self._own_output
-            elif annovar := self._starting("aachange", "."):
+            elif annovar := [
+                column
+                for column in self._of_annovar("AAChange")
+                if "." in header[column] or any(":exon" in row[column] for row in sample)
+            ]:
                 self._annovar_columns, self._read = annovar, self._annovar
-                self._terms = self._starting("exonicfunc", ".") + self._starting("func", ".")
+                self._terms = self._of_annovar("ExonicFunc") + self._of_annovar("Func")
+                self._proteins = self._of_annovar("Gene")[:1]
         if self._read == self._plain:
             self._find_columns(reading)
 
     def _all(self, names: Sequence[str]) -> list[int]:
         return [i for name in names for i, found in enumerate(self._names) if found == name]
 
-    def _starting(self, start: str, mark: str) -> list[int]:
-        pairs = enumerate(zip(self._names, self._header, strict=True))
-        return [i for i, (plain, name) in pairs if plain.startswith(start) and mark in name]
+    def _of_annovar(self, name: str) -> list[int]:
+        """ANNOVAR adds the database to a column's name, as in `Gene.refGene`."""
+        pattern = re.compile(rf"{name}(?:[._]\w+)?", re.I)
+        return [column for column, found in enumerate(self._header) if pattern.fullmatch(found)]
 
     def _chosen(self, given: str | None, usual: Sequence[str]) -> list[int]:
         if given is None:
@@ -201,7 +207,7 @@ class Layout:
         return "" if position in MISSING else f"{before}{_whole_number(position)}{after}"
 
     def record(self, row: Row) -> Record:
-        terms = ",".join([row[column] for column in self._terms]) if self._terms else ""
+        terms = ",".join([row[column] for column in self._terms if row[column] not in MISSING])
         text, mentions = self._read(row, terms)
         splicing = bool(terms) and any(says_splicing(m.terms) for m in mentions)
         for column in self._spliceai:
@@ -234,7 +240,7 @@ class Layout:
 
     def _annovar(self, row: Row, terms: str) -> tuple[str, list[Mention]]:
         changes = ",".join(row[column] for column in self._annovar_columns)
-        gene = _first(row, self._starting("gene", ".")[:1])
+        gene = _first(row, self._proteins)
         mentions = list(annovar_mentions(changes, terms)) or [Mention(gene, "", terms=terms)]
         site = [row[column] for column in self._all(["chr", "start", "ref", "alt"])]
         return ":".join(site) or changes, mentions

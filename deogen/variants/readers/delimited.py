@@ -53,6 +53,11 @@ def split_lines(lines: Iterator[str], delimiter: str, width: int) -> Iterator[Ro
         yield split_line(line, delimiter)
 
 
+def is_comment(text: str) -> bool:
+    """A spreadsheet's errors start with `#` too, but are rows."""
+    return text.startswith("#") and not text.startswith(("#N/A", "#NAME?", "#REF!", "#VALUE!"))
+
+
 def filled(row: Row) -> int:
     return len(row) - row.count("")
 
@@ -68,8 +73,8 @@ def likely_header(rows: Sequence[Row]) -> int | None:
     widths = Counter(filled(row) for row in rows if any(row) and not row[0].startswith("#"))
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     for index, row in enumerate(rows):
-        is_comment = bool(re.match(r"#[# ]", "".join(row[:1]))) and filled(row) < max(usual, 2)
-        if filled(row) > usual * 2 / 3 and not is_comment:
+        is_remark = bool(re.match(r"#[# ]", "".join(row[:1]))) and filled(row) < max(usual, 2)
+        if filled(row) > usual * 2 / 3 and not is_remark:
             return index
     return None
 

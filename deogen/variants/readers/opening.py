@@ -10,7 +10,7 @@ from deogen.errors import UnusableFileError
 from deogen.variants.errors import quoted
 from deogen.variants.notation import holds_protein_change, is_nucleotide_level, parse_variant
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout, is_header
-from deogen.variants.readers.delimited import named_header
+from deogen.variants.readers.delimited import is_comment, named_header
 from deogen.variants.readers.lines import read_lines
 from deogen.variants.readers.records import Reading, Record, Source, assembly_named_in
 from deogen.variants.readers.tables import (
@@ -77,7 +77,7 @@ def list_records(texts: Iterable[str], *, implied: bool) -> Iterator[Record]:
 def _entries(lines: Iterable[str]) -> Iterator[str]:
     """Each line that is neither blank nor a comment, less the quotes that a spreadsheet adds."""
     for line in lines:
-        if (text := line.strip(_EDGES).replace('"', "")) and text[0] != "#":
+        if (text := line.strip(_EDGES).replace('"', "")) and not is_comment(text):
             yield text
 
 

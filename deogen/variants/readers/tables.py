@@ -14,6 +14,7 @@ from deogen.variants.readers.delimited import (
     IsHeader,
     Row,
     filled,
+    is_comment,
     likely_delimiter,
     likely_header,
     named_header,
@@ -106,7 +107,7 @@ def _table(header: Row, rows: Iterator[Row], delimiter: str) -> Table:
 def _fitted(rows: Iterable[Row], width: int, delimiter: str) -> Iterator[Row]:
     """Drop empty rows and comments. Cells past the header stay, joined to the last."""
     for row in rows:
-        if not any(row) or (row[0].startswith("#") and filled(row) == 1):
+        if not any(row) or (is_comment(row[0]) and filled(row) == 1):
             continue
         if len(row) < width:
             row += [""] * (width - len(row))

@@ -138,7 +138,7 @@ class Vcf:
         if not self._annotator or not info.get(self._annotator.key, ".").strip("."):
             return []
         count = len(self._annotator.fields)
-        entries = []
+        entries: list[Fields] = []
         for entry in info[self._annotator.key].split(","):
             values = entry.split("|")
             values += [""] * (count - len(values))

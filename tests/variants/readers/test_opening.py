@@ -142,7 +142,13 @@ def test_an_unusable_file_is_refused_with_its_cause(read, name, content, cause):
 
 
 def test_a_bad_row_stops_no_other(read):
-    rows = read(f"TP53 R175H\n???\n{'MK' * 20_001} M1K\n17 7675088 C T\nBRCA1 C61G\n")
-    assert results(rows) == ["TP53 R175H", "unreadable", "unsupported", "unsupported", "BRCA1 C61G"]
+    rows = read(f"TP53 R175H\n#N/A ???\n{'MK' * 20_001} M1K\n17 7675088 C T\nBRCA1 C61G\n")
+    assert results(rows) == [
+        "TP53 R175H",
+        "unknown_protein",
+        "unsupported",
+        "unsupported",
+        "BRCA1 C61G",
+    ]
     assert "40,000" in rows[2]["why"]
     assert "bcftools csq" in rows[3]["why"]
