@@ -3,14 +3,14 @@
 import json
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deogen.prediction.arrays import text_array, text_scalar
+from deogen.prediction.arrays import number_array, text_array, text_scalar
 from deogen.prediction.results import flat
 from deogen.variants.errors import printable
 
-_DECIMALS = 12  # of contributions; all 17 digits take three times as long to write
 # A spreadsheet would run these as formulas, unless they are a number or a lone minus.
 _FORMULA = r"^[\s]*[=+@-]"
 _HARMLESS = r"^(?:-|[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?)$"
@@ -61,10 +61,16 @@ def delimited_header(table: pa.Table, delimiter: str) -> bytes:
     return f"{delimiter.join(names.to_pylist())}\n".encode()
 
 
+def _shortened(numbers: pa.Array) -> pa.Array:
+    """To 12 decimals, which write three times as fast as 17. Arrow's own rounding leaves a tail."""
+    scale = number_array(np.array([1e12]))[0]
+    return pc.divide(pc.round(pc.multiply(numbers, scale)), scale)
+
+
 def delimited_lines(table: pa.Table, delimiter: str) -> bytes:
     table = flat(table)
     columns = [
-        pc.round(column, _DECIMALS) if column.type == pa.float64() and name != "score" else column
+        _shortened(column) if column.type == pa.float64() and name != "score" else column
         for name, column in zip(table.column_names, _columns(table), strict=True)
     ]
     *cells, last = [_delimited_cells(column, delimiter) for column in columns]

@@ -52,6 +52,11 @@ def test_formulas_stay_text_and_numbers_stay_numbers(format):
     assert found[1][1] == "-1.5"
 
 
+def test_numbers_other_than_the_score_are_cut_to_twelve_decimals():
+    table = pa.table({"score": [1 / 3, 0.5], "other": [0.999341, -1 / 3]})
+    assert cells(table, "csv")[1:] == [[repr(1 / 3), "0.999341"], ["0.5", "-0.333333333333"]]
+
+
 @pytest.fixture(scope="module")
 def tables():
     return list(predict_tables(["EZH2 Y641N", "TP53 R213*"], explain=True))

@@ -164,7 +164,7 @@ class Layout:
             self._all_effects = []
 
     def _change_options(self, reading: Reading) -> list[list[int]]:
-        """Ways to read the change: one column, three, or the four of a coordinate."""
+        """Ways to read the change: one column, three, or the two of a coordinate."""
         if reading.change_column:
             return [self._chosen(reading.change_column, ())[:1]]
         chromosome = self._all(CHROMOSOME)[:1]
