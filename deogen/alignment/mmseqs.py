@@ -8,20 +8,21 @@ from array import array
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import numba
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from deogen.alignment.alignment import Alignment
+from deogen.compiled import kernel
 from deogen.errors import DeogenError
 from deogen.files import written_whole
 from deogen.variants.proteome import Protein
-from deogen.variants.residues import CODE_OF_BYTE, GAP
+from deogen.variants.residues import AMINO_ACIDS, CODE_OF_BYTE, GAP, UNKNOWN
 
 SETTINGS = ("-s", "5.7", "--max-seqs", "600", "-e", "0.1")
 # In a database as small as the proteome, most of the 600 candidates are noise.
 GIVE_UP_EARLY = ("--max-rejected", "50")
+_METHIONINE = AMINO_ACIDS.index("M")
 _COLUMNS = ["query", "target", "evalue", "bits", "qstart", "tstart", "cigar"]
 
 
@@ -100,13 +101,17 @@ def hit_alignment(query: NDArray[np.uint8], hits: pd.DataFrame, database: Databa
         hits["qstart"].tolist(), hits["tstart"].tolist(), hits["cigar"].tolist(), strict=True
     )
     for row, sequence, (query_start, start, cigar) in zip(rows, sequences, placements, strict=True):
-        _follow_cigar(cigar.encode(), sequence[start - 1 :], row[query_start - 1 :])
+        _place(cigar.encode(), sequence, start - 1, row, query_start - 1)
     return Alignment(query, rows, sequences, hits["evalue"].to_numpy(np.float64))
 
 
-@numba.njit(cache=True, boundscheck=True)
-def _follow_cigar(cigar: bytes, target: NDArray[np.uint8], row: NDArray[np.uint8]) -> None:
-    column = offset = run = 0
+@kernel(boundscheck=True)
+def _place(cigar: bytes, target: np.ndarray, offset: int, row: np.ndarray, column: int) -> None:
+    # Databases hold many fragments and single exons. What lies beyond their ends is unknown, not
+    # absent: counted as a gap, it would make PROVEAN call every change there harmless.
+    beyond = GAP if target[0] == _METHIONINE else UNKNOWN
+    row[: max(column - offset, 0)] = beyond
+    run = 0
     for letter in cigar:
         if letter <= ord("9"):
             run = 10 * run + letter - ord("0")
@@ -118,3 +123,4 @@ def _follow_cigar(cigar: bytes, target: NDArray[np.uint8], row: NDArray[np.uint8
         column += run * (letter != ord("D"))
         offset += run * (letter != ord("I"))
         run = 0
+    row[column + len(target) - offset :] = beyond

@@ -1,10 +1,10 @@
 """PROVEAN's supporting set: the best clusters of a query's homologs (Choi et al. 2012)."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from deogen.alignment.alignment import Alignment
+from deogen.compiled import kernel
 from deogen.variants.residues import UNKNOWN
 
 MAX_EVALUE = 0.1
@@ -28,7 +28,7 @@ def supporting_clusters(alignment: Alignment) -> list[Alignment]:
     return [hits[leaders == leader] for leader in list(dict.fromkeys(leaders))[:MAX_CLUSTERS]]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _cluster(rows: NDArray[np.uint8], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
     """CD-HIT's rule: longest first, each row joins the first leader that it resembles, or leads."""
     leader_of = np.arange(len(rows))
@@ -45,7 +45,7 @@ def _cluster(rows: NDArray[np.uint8], sizes: NDArray[np.int64]) -> NDArray[np.in
     return leader_of
 
 
-@numba.njit(cache=True)
+@kernel()
 def _resembles(rows: NDArray[np.uint8], row: int, size: int, leader: int) -> bool:
     """Identity counts the row's known residues, less those that face an unknown one."""
     compared = different = 0

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from deogen.alignment.alignment import Alignment
+from deogen.compiled import kernel
 from deogen.variants.residues import UNKNOWN
 
 # Rows nearer than this share their weight, in proportion to how near they are.
@@ -34,7 +34,7 @@ def tree_of(alignment: Alignment) -> Tree:
     return Tree(rows, np.r_[1, identity[order]], *_relate(rows))
 
 
-@numba.njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _relate(rows: NDArray[np.uint8]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     count, length = rows.shape
     known = (rows < UNKNOWN).astype(np.uint8)

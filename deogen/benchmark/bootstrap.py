@@ -7,8 +7,9 @@ its order serves `LANES` resamples side by side, in the processor's vector regis
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from deogen.compiled import kernel
 
 LANES = 64
 
@@ -61,7 +62,7 @@ def _sorted(values: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
     return orders, ends
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _weights(block: NDArray[np.int32]) -> NDArray[np.uint8]:
     # A byte is enough: the chance that one row is drawn 256 times is below 1e-500.
     weights = np.zeros((block.shape[1], LANES), np.uint8)
@@ -71,7 +72,7 @@ def _weights(block: NDArray[np.int32]) -> NDArray[np.uint8]:
     return weights
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _spearman(weights: np.ndarray, orders: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The first of `orders` is the truth's. Ranks are centred, so their mean is zero."""
     rows = len(weights)
@@ -113,7 +114,7 @@ def _spearman(weights: np.ndarray, orders: np.ndarray, ends: np.ndarray) -> np.n
     return result
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _aucs(weights: np.ndarray, orders: np.ndarray, ends: np.ndarray, positives: int) -> np.ndarray:
     """The first `positives` rows are pathogenic, and `orders` start at the highest score."""
     negatives = len(weights) - positives

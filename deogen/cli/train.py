@@ -32,6 +32,10 @@ def train(
     exclude: Annotated[
         list[Path] | None, typer.Option(help="A file of variants to keep out, such as a test set.")
     ] = None,
+    min_stars: Annotated[
+        int,
+        typer.Option(min=0, max=4, help="The fewest ClinVar review stars, where files give them."),
+    ] = 0,
     scans: Annotated[
         Path | None, typer.Option(help="A ProteinGym index: also learn molecular effect from it.")
     ] = None,
@@ -63,7 +67,7 @@ def train(
         raise UsageError(
             "--keep-folds cannot go with --split variant: no fold holds out a protein."
         )
-    read = read_labels(labels, positive=positive, exclude=exclude or ())
+    read = read_labels(labels, positive=positive, exclude=exclude or (), min_stars=min_stars)
     print(*read.report(), sep="\n", file=sys.stderr)
     assays = read_scans(scans) if scans else []
     for assay in assays:

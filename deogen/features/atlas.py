@@ -56,7 +56,7 @@ class Atlas(TrackSource):
         return self._starts[protein] != ABSENT
 
     def bounds(self, protein: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        for index in np.unique(protein[self._unchecked[protein]]).tolist():
+        for index in set(protein[self._unchecked[protein]].tolist()):
             self._check(index)
         return self._proteome.offsets[protein], self._proteome.offsets[protein + 1]
 

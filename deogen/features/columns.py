@@ -1,11 +1,11 @@
 """Tracks computed from the columns of an alignment: (length,) or (length, 20) arrays."""
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from deogen.alignment.alignment import Alignment
 from deogen.alignment.tree import Tree, tree_of
+from deogen.compiled import kernel
 from deogen.features.tracks import Tracks, against_wild_type, entropy
 from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import GAP, UNKNOWN
@@ -23,7 +23,7 @@ _SUBSTITUTES = _BACKGROUND * 2 ** (BLOSUM62[:UNKNOWN, :UNKNOWN] / 2)
 _SUBSTITUTES /= _SUBSTITUTES.sum(1, keepdims=True)
 
 
-@numba.njit(cache=True)
+@kernel()
 def _tally(rows: NDArray[np.uint8], weights: NDArray[np.float64]) -> NDArray[np.float64]:
     counts = np.zeros((rows.shape[1], GAP + 1))
     for row in range(len(rows)):
@@ -63,7 +63,7 @@ def _log_profile(counts: NDArray[np.float64], pseudocounts: float) -> NDArray[np
     )
 
 
-@numba.njit(cache=True)
+@kernel()
 def _nearest_carriers(rows: NDArray[np.uint8], identity: NDArray[np.float64]) -> np.ndarray:
     nearest = np.zeros((rows.shape[1], GAP + 1))
     for row in range(len(rows) - 1, 0, -1):
@@ -72,7 +72,7 @@ def _nearest_carriers(rows: NDArray[np.uint8], identity: NDArray[np.float64]) ->
     return nearest[:, :UNKNOWN]
 
 
-@numba.njit(cache=True)
+@kernel()
 def _changes(
     rows: np.ndarray, parent: np.ndarray, branch: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -106,11 +106,9 @@ def profile_tracks(alignment: Alignment) -> Tracks:
     carrier = _nearest_carriers(tree.rows, tree.identity)
     carrier[query[:, None] == np.arange(UNKNOWN)] = 0
     close = np.count_nonzero(tree.identity >= CLOSE_IDENTITY)
-    gaps = _tally(tree.rows[:close], tree.weight[:close])
     return {
         **_at_depth(tree, len(tree.rows), "", query),
         **_at_depth(tree, close, "close_", query),
         "carrier": carrier,
         "nearest_change": carrier.max(1),
-        "gaps": gaps[:, GAP] / gaps.sum(1),
     }

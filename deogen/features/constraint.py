@@ -41,6 +41,23 @@ FEATURES = (
         under="RV",
     ),
     Feature(
+        "pli",
+        "pLI",
+        "probability",
+        "gnomAD's probability that the gene cannot tolerate the loss of one copy.",
+        lambda sites: sites.gene("pli"),
+        direction=1,
+        under="RV",
+    ),
+    Feature(
+        "synonymous_z",
+        "Synonymous constraint",
+        "z-score",
+        "How far the gene lacks silent variants too: a control for its mutation rate.",
+        lambda sites: sites.gene("syn_z"),
+        under="RV",
+    ),
+    Feature(
         "gnomad_prec",
         "gnomAD pRec",
         "probability",

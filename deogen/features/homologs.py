@@ -86,7 +86,7 @@ FEATURES = (
     ),
     Feature(
         "CH",
-        "Seen in close homologs",
+        "Presence in close homologs",
         "identity",
         "The identity of the closest homolog that has this amino acid or a similar one here; 0 if none has.",
         _similar_carrier,
@@ -173,6 +173,14 @@ FEATURES = (
         "identity",
         "How close a homolog differs at the protein's average position.",
         lambda sites: sites.protein("nearest_change"),
+        under="FA",
+    ),
+    Feature(
+        "position",
+        "Position",
+        "residues",
+        "How far along the protein the change lies.",
+        lambda sites: sites.variants.position,
         under="FA",
     ),
     Feature(

@@ -54,7 +54,8 @@ FEATURES = (
         "PF",
         "Domain sensitivity",
         "log-odds",
-        "How often training variants in this Pfam family are harmful; 0 outside any domain.",
+        "How often training variants in this Pfam family are harmful; 0 if there are none to "
+        "count (the default model leaves out those of this protein and its homologs).",
         None,
         direction=1,
     ),

@@ -19,10 +19,10 @@ mirror image of that column in the backward table.
 import math
 from collections.abc import Iterable
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from deogen.compiled import kernel
 from deogen.features.provean_lanes import (
     LANES,
     aligned_zeros,
@@ -102,12 +102,12 @@ class DeltaScorer:
         return self._totals[:, residues].copy()
 
 
-@numba.njit(cache=True)
+@kernel()
 def _whole_lanes(columns: int) -> int:
     return (columns + LANES - 1) // LANES * LANES
 
 
-@numba.njit(cache=True)
+@kernel()
 def _fill(table: Table, profile: NDArray[np.int8], subject: Codes, start: int, stop: int) -> None:
     """Fill from row 0, overwriting the last row if rows run out. Column 0 stands for `start`."""
     last = len(table) - 1
@@ -131,7 +131,7 @@ def _fill(table: Table, profile: NDArray[np.int8], subject: Codes, start: int, s
             previous, carried = above, maximum(carried, last_repeated(running))
 
 
-@numba.njit(cache=True)
+@kernel()
 def _begin(table: Table, rows: Table, row: int, start: int, stop: int, width: int) -> None:
     """Make columns `start:stop` of a row the table's first, and pad them to `width`."""
     for plane in range(3):
@@ -141,7 +141,7 @@ def _begin(table: Table, rows: Table, row: int, start: int, stop: int, width: in
             store(table, (0, plane, column), repeated(_IMPOSSIBLE))
 
 
-@numba.njit(cache=True)
+@kernel()
 def _join_block(
     forward: Table, backward: Table, subject: Codes, start: int, stop: int, joined: Table
 ) -> None:
@@ -159,7 +159,7 @@ def _join_block(
             store(joined, (_UNPAIRED, place), maximum(load(joined, (_UNPAIRED, place)), unpaired))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _join_tables(
     subject: Codes,
     length: int,
@@ -232,7 +232,7 @@ def _join_tables(
     return optimum
 
 
-@numba.njit(cache=True)
+@kernel()
 def _live_columns(
     prefixes: Table, start: int, stop: int, suffixes: Table, floor: int
 ) -> tuple[int, int]:
@@ -245,7 +245,7 @@ def _live_columns(
     return first, last
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel()
 def _add_deltas(joined: Table, optimum: int, weights: Table, totals: Table) -> None:
     for column in range(0, len(weights), LANES):
         for mutant in range(_MUTANTS):

@@ -29,7 +29,7 @@ class FeatureSet:
     # Whether PF and PA count the labels of a protein's own cluster when it is predicted. Evidence
     # is calibrated on scores that could not, so it carries over exactly only if they do not.
     counts_own_cluster: bool
-    forest: dict[str, float]
+    forest: dict[str, float | str]
 
     @property
     def reads_language_model(self) -> bool:
@@ -42,13 +42,13 @@ FEATURE_SETS = {
         "pfam",
         "consensuspathdb",
         counts_own_cluster=True,
-        forest={"min_samples_leaf": 5, "max_samples": 0.5},
+        forest={"criterion": "entropy", "min_samples_leaf": 5, "max_samples": 0.5},
     ),
     "default": FeatureSet(
         tuple(code for code in FEATURES if code not in _NOT_REDISTRIBUTABLE),
         "ensembl",
         "reactome",
         counts_own_cluster=False,
-        forest={"min_samples_leaf": 5, "max_samples": 0.4},
+        forest={"criterion": "entropy", "min_samples_leaf": 5, "max_samples": 0.4},
     ),
 }

@@ -61,16 +61,13 @@ class Trees(NamedTuple):
 @cache
 def compiled_walk() -> Callable[..., float]:
     """Load the compiled walk. From then on it serves any number of rows: servers call it early."""
-    from numba import njit
+    from deogen.compiled import kernel
 
     signature = (
         "f8(u4[::1], u4[::1], u2[::1], f4[::1], u4[::1], f8[::1],"
         " u2[::1], f4[:, ::1], u4[::1], u4[::1], f8[::1], f8[:, ::1])"
     )
-    try:
-        return njit(signature, nogil=True, cache=True)(_walk)
-    except (RuntimeError, OSError):  # No folder for the cache is writable, or the disk is full.
-        return njit(signature, nogil=True)(_walk)
+    return kernel(signature)(_walk)
 
 
 def _interpreted_walk(*arrays: Any) -> None:

@@ -34,7 +34,7 @@ class Learner:
     jobs: int
 
     @property
-    def forest_settings(self) -> dict[str, float]:
+    def forest_settings(self) -> dict[str, float | str]:
         return {"n_estimators": TREES, **self.feature_set.forest}
 
     def fit(
@@ -114,9 +114,8 @@ def _gains(
     for group in dict.fromkeys(groups.tolist()):
         shuffled = np.where(groups == group, others, inputs)
         for fold, scorer in enumerate(scorers):
-            shuffled_scores[folds == fold] = scorer.forest.predict(
-                shuffled[folds == fold], learner.jobs
-            )
+            inside = folds == fold
+            shuffled_scores[inside] = scorer.forest.predict(shuffled[inside], learner.jobs)
         gains[group] = intact - (auc(shuffled_scores, labels) or 0)
     return gains
 

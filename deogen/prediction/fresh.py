@@ -47,7 +47,7 @@ def fresh_predictor(
         predictor,
         source=ProteinTracks(protein.sequence, tracks, summarised(tracks, len(aligned))),
         own_domains=own_domains,
-        covered=(aligned.rows != UNKNOWN).any(axis=0),
+        covered=(aligned.rows < UNKNOWN).any(axis=0),
         note=_note(aligned, is_new),
     )
 
@@ -75,7 +75,9 @@ def _language_tracks(protein: Protein, atlas: Atlas, weights: str | None) -> Tra
         from deogen.features.esm.weights import load_network
 
     network = load_network(weights or atlas.manifest["language_model"])
-    return language_tracks(protein.sequence, network.predict(protein.sequence))
+    return language_tracks(
+        protein.sequence, network.log_probabilities(network.embed(protein.sequence))
+    )
 
 
 def _note(aligned: Alignment, is_new: bool) -> str:

@@ -22,9 +22,13 @@ def family_table(folder: Path) -> list[dict[str, str]]:
         return list(rows)
 
 
+def family_files(folder: Path) -> list[Path]:
+    return [folder / name for name in sorted({row["file"] for row in family_table(folder)})]
+
+
 def read_families(folder: Path) -> Iterator[tuple[str, list[str]]]:
     """Each family's aligned rows. The first is human, and every column is a human residue."""
-    for name in sorted({row["file"] for row in family_table(folder)}):
-        records = read_fasta(folder / name)
+    for path in family_files(folder):
+        records = read_fasta(path)
         for family, members in groupby(records, lambda record: record[0].partition("|")[0]):
             yield family, [row for _, row in members]

@@ -17,32 +17,23 @@ from deogen.variants.residues import encode
 
 # Six bytes a residue keep the wheel under PyPI's limit. The close homologs have bytes of their
 # own: that one of them carries a residue is rare, strong evidence, which averaging would lose.
-BLOCKS = (
-    Block(
-        2,
-        {
-            "carrier": 4,
-            "nearest_change": 1,
-            "close_profile": 2,
-            "close_rate": 1,
-            "close_entropy": 0.3,
-            "close_diversity": 0.3,
-            "gaps": 0.05,
-        },
-    ),
-    Block(
-        2,
-        {
-            "provean": 3,
-            "log_odds": 2,
-            "profile": 2,
-            "conservation": 0.5,
-            "entropy": 0.3,
-            "rate": 0.3,
-            "diversity": 0.3,
-        },
-    ),
-)
+_CLOSE = {
+    "carrier": 4,
+    "close_profile": 2,
+    "nearest_change": 1,
+    "close_rate": 1.2,
+    "close_diversity": 0.2,
+}
+_ALL = {
+    "provean": 3,
+    "log_odds": 2,
+    "profile": 2,
+    "conservation": 0.4,
+    "entropy": 0.2,
+    "rate": 0.3,
+    "diversity": 0.3,
+}
+BLOCKS = (Block(2, _CLOSE), Block(2, _ALL), Block(2, {"language": 6, "language_entropy": 1}))
 SAMPLED_RESIDUES = 800_000
 _BATCH_RESIDUES = 100_000
 
@@ -58,7 +49,8 @@ def pack(
 ) -> None:
     """`read` gives a protein's tracks and its number of homologs."""
     names = list(dict.fromkeys(name for block in BLOCKS for name in block.importance))
-    columns = layout({name: read(proteins[0])[0][name] for name in names})
+    example = read(proteins[0])[0]
+    columns = layout({name: example[name] for name in names})
     weights = byte_weights(BLOCKS, columns)
 
     def load(batch: list[Protein]) -> tuple[np.ndarray, np.ndarray, list[dict[str, float]]]:

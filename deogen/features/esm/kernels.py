@@ -6,6 +6,8 @@ from llvmlite import ir
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from deogen.compiled import kernel
+
 INT8_LIMIT = 127
 ZERO_POINT = 128
 
@@ -27,7 +29,7 @@ def _widen(bfloat: np.int16) -> np.float32:
     return _float_from_bits(np.int32(np.int32(bfloat) << 16))
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def quantise_rows(
     bfloats: NDArray[np.int16], codes: NDArray[np.uint8], steps: NDArray[np.float32]
 ) -> None:
@@ -43,7 +45,7 @@ def quantise_rows(
             out[column] = np.int32(_widen(values[column]) * inverse + np.float32(ZERO_POINT + 0.5))
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def exponentiate_rows(bfloats: NDArray[np.int16], totals: NDArray[np.float32]) -> None:
     """Replace each row of base-2 logits by its softmax weights, and store their sum.
 

@@ -117,7 +117,8 @@ class Network:
     @torch.inference_mode()
     def log_probabilities(self, embeddings: NDArray[np.floating]) -> NDArray[np.float32]:
         """The network's own (length, 20) prediction from its embeddings."""
-        hidden = functional.linear(torch.tensor(embeddings).float(), *self._affine("lm_head.dense"))
+        operands = (torch.tensor(embeddings), *self._affine("lm_head.dense"))
+        hidden = functional.linear(*(one.to(self._arithmetic.dtype) for one in operands)).float()
         hidden = functional.layer_norm(
             functional.gelu(hidden), (self.width,), *self._affine("lm_head.layer_norm")
         )

@@ -1,0 +1,70 @@
+"""The whole build: search, align, measure, read with ESM-2, quantise."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from deogen.alignment import clusters, mmseqs
+from deogen.errors import needs_extra
+from deogen.features.atlas import shipped_atlas
+from deogen.features.build.alignments import align
+from deogen.features.build.measuring import measure
+from deogen.features.build.packing import pack
+from deogen.features.build.workspace import Workspace
+from deogen.features.language import LANGUAGE_TRACKS
+from deogen.features.tracks import Tracks
+from deogen.sources.download import checksum
+from deogen.sources.mammals import family_files
+from deogen.variants.proteome import Protein, human_proteome
+
+
+def build_atlas(
+    folder: Path,
+    homologs: Sequence[Path],
+    *,
+    mammals: Path | None = None,
+    proteins: list[Protein] | None = None,
+    esm: str | None = None,
+    work_folder: Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> None:
+    """Write an atlas of `proteins`, or of all. Called again with the same inputs, it resumes.
+
+    ESM-2's tracks do not depend on homologs, so without `esm` they come from the shipped atlas.
+    """
+    proteome, work = human_proteome(), Workspace((work_folder or folder / "work").absolute())
+    chosen = sorted(set(proteins or proteome), key=lambda protein: protein.index)
+    whole = len(chosen) == len(proteome)
+    if esm:
+        with needs_extra("esm", "--esm"):
+            from deogen.features.build.reading import read_all
+    inputs = {
+        "homologs": [_described(path) for path in homologs],
+        "mammals": [_described(path) for path in family_files(mammals)] if mammals else [],
+        "search": " ".join(mmseqs.SETTINGS),
+    }
+    work.claim("search", inputs | {"proteins": whole or [protein.accession for protein in chosen]})
+    folder.mkdir(parents=True, exist_ok=True)
+
+    links = align(work, chosen, homologs, mammals, jobs, scheduler)
+    measure(work, chosen, jobs, scheduler)
+    if esm:
+        work.claim("language", {"weights": esm})
+        read_all(work, chosen, esm, jobs, scheduler)
+
+    def read(protein: Protein) -> tuple[Tracks, int]:
+        tracks = work.load("tracks", protein)
+        if esm:
+            tracks |= work.load("language", protein)
+        else:
+            tracks |= shipped_atlas().tracks_of(protein, LANGUAGE_TRACKS)
+        return tracks, int(tracks.pop("homologs"))
+
+    # Two proteins may be linked through one that a partial build never searches with.
+    families = clusters.components(links, len(proteome)) if whole else shipped_atlas().clusters
+    language_model = esm or shipped_atlas().manifest["language_model"]
+    pack(folder, chosen, read, families, {"inputs": inputs, "language_model": language_model})
+
+
+def _described(path: Path) -> dict[str, str]:
+    return {"name": path.name, "sha256": checksum(path)}
