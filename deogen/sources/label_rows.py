@@ -112,8 +112,8 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
         rows.leave_out(status == failure, failure)
     if count := np.count_nonzero(rows.kept & proved):
         notes.append(
-            f"{count:,} rows are on transcripts of unknown sequence, taken as canonical because "
-            "their reference residues agree throughout."
+            f"{count:,} rows are on transcripts or constructs of unknown sequence, taken as "
+            "canonical because their reference residues agree throughout."
         )
     return rows
 

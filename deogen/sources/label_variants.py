@@ -1,5 +1,6 @@
 """Which variant each row of a table of labels is, judged with the other rows of its protein."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -12,13 +13,14 @@ from numpy.typing import NDArray
 from deogen.errors import UnusableFileError, UsageError
 from deogen.sources.label_words import listed
 from deogen.variants.choice import choose
-from deogen.variants.errors import OK, OtherIsoformError
+from deogen.variants.errors import OK, NotMissenseError, OtherIsoformError, UnknownProteinError
+from deogen.variants.identifiers import products
 from deogen.variants.notation import Mention
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
 from deogen.variants.readers.delimited import Row
 from deogen.variants.readers.records import Reading
 from deogen.variants.residues import AMINO_ACIDS
-from deogen.variants.resolution import Resolver
+from deogen.variants.resolution import Outcome, Resolver
 from deogen.variants.substitution import Variants
 
 NO_VARIANT = -1
@@ -26,6 +28,8 @@ DOUBTFUL = "doubtful_numbering"
 _PROVING_SITES = 3  # they all match by chance in about one transcript of 3,000
 _STRAY_SHARE = 0.02  # RefSeq and UniProt differ at common polymorphisms
 _ROWS_AT_ONCE = 50_000
+# EVE and ProteinGym name an alignment or a construct so: BRCA1_HUMAN_RING_r1_110_b0.5.
+_ENTRY_WITH_SUFFIX = re.compile(r"([A-Z\d]+_HUMAN)_.+", re.IGNORECASE)
 
 
 class RowVariants(NamedTuple):
@@ -38,8 +42,8 @@ def row_variants(path: Path, header: Row, rows: Iterator[Row]) -> RowVariants:
     """Resolve each row, then weigh the numbering of each protein or transcript.
 
     On another isoform's numbering one reference residue in 15 matches by chance. So where most
-    rows mismatch, the others prove nothing; and where a transcript's sequence is unknown, rows
-    that all match at several sites prove that it is numbered as the canonical one.
+    rows mismatch, the others prove nothing; and where the sequence of a transcript or construct
+    is unknown, rows that all match at several sites prove that it is numbered as the canonical one.
     """
     chunk = list(islice(rows, _ROWS_AT_ONCE))
     if not chunk:
@@ -77,16 +81,31 @@ def _resolve(layout: Layout, rows: list[Row], numbers: dict[str, int]) -> pd.Dat
     resolver, found = Resolver(), {}
     statuses, numberings, changes = [], [], []
     for number, row in enumerate(rows):
-        mention, (protein, change, error, *_) = choose(resolver, layout.record(row).mentions)
-        along = mention.transcript or (protein.accession if protein else "")
-        statuses.append(error.status if error else OK)
+        mention, outcome = choose(resolver, layout.record(row).mentions)
+        status = outcome.error.status if outcome.error else OK
+        along = mention.transcript or (outcome.protein.accession if outcome.protein else "")
+        if canonical := _of_unknown_numbering(mention, outcome):
+            along = mention.transcript or mention.protein
+            outcome = resolver.resolve(Mention(canonical, mention.change))
+            # A start loss or a stop says nothing against the numbering.
+            not_missense = isinstance(outcome.error, NotMissenseError)
+            status = NotMissenseError.status if not_missense else OtherIsoformError.status
+        statuses.append(status)
         numberings.append(numbers.setdefault(along, len(numbers)))
         changes.append(mention.change)
-        if isinstance(error, OtherIsoformError) and protein:
-            change = resolver.resolve(Mention(protein.accession, mention.change)).substitution
-        if protein and change:
-            found[number] = protein.index, change
+        if outcome.protein and outcome.substitution:
+            found[number] = outcome.protein.index, outcome.substitution
     key = np.full(len(rows), NO_VARIANT, np.int64)
     key[list(found)] = Variants.of(found.values()).key
-    status = pd.Series(statuses, dtype=object)
-    return pd.DataFrame({"key": key, "status": status, "numbering": numberings, "change": changes})
+    column = pd.Series(statuses, dtype=object)
+    return pd.DataFrame({"key": key, "status": column, "numbering": numberings, "change": changes})
+
+
+def _of_unknown_numbering(mention: Mention, outcome: Outcome) -> str:
+    """The protein of a row whose positions count along a transcript or construct that we lack."""
+    if isinstance(outcome.error, OtherIsoformError) and outcome.protein:
+        return outcome.protein.accession
+    if isinstance(outcome.error, UnknownProteinError):
+        match = _ENTRY_WITH_SUFFIX.fullmatch(mention.protein)
+        return match[1] if match and products(match[1])[0] else ""
+    return ""

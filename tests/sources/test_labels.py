@@ -151,11 +151,13 @@ def test_a_chance_match_on_another_numbering_is_left_out(table):
         ([True] * 5 + [False], {"other_isoform": 6}),
     ],
 )
-def test_an_unknown_transcript_counts_only_if_its_rows_prove_it(table, matching, expected):
+@pytest.mark.parametrize("name", ["TGFBR1,NM_999999999.1", "TGFR1_HUMAN_r5_90_b0.5,"])
+def test_an_unknown_numbering_counts_only_if_its_own_rows_prove_it(table, name, matching, expected):
     changes = [change(at, matching=matches) for at, matches in enumerate(matching, 10)]
-    rows = [f"TGFBR1,NM_999999999.1,{text},1" for text in changes]
-    labels = read_labels([table("gene,transcript,change,label", *rows, "TP53,,P72R,0")])
-    assert met(labels.counts) == {"benign": 1, **expected}
+    rows = [f"{name},{text},1" for text in [*changes, "M1V"]]
+    others = "TGFBR1,,N45S,0", "NONE1_HUMAN_b0.5,,N45S,0"
+    labels = read_labels([table("gene,transcript,change,label", *rows, *others)])
+    assert met(labels.counts) == {"benign": 1, "unknown_protein": 1, "not_missense": 1, **expected}
 
 
 def test_exclusion_ignores_labels_and_doubts(table):
