@@ -17,7 +17,7 @@ _DOUBT = 2
 
 @dataclass(frozen=True)
 class Tree:
-    """The query (row 0) and its homologs by falling identity, each under its nearest earlier row."""
+    """The query (row 0) and its homologs by falling identity, each under the nearest before it."""
 
     rows: NDArray[np.uint8]
     identity: NDArray[np.float64]

@@ -4,6 +4,7 @@ Each byte picks a vector from a codebook of its own for the residue's amino acid
 add up to the tracks. Codebooks hold whole numbers, so every machine decodes the same values.
 """
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -102,11 +103,13 @@ def _centres(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Cluster means, the commonest first: a skewed use of the codes makes the wheel smaller."""
     from scipy.sparse import csr_array
     from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
 
     points = values[:, weights > 0] * weights[weights > 0]
-    n_distinct = len(np.unique(points @ np.sqrt(np.arange(2, 2 + points.shape[1]))))
-    k_means = KMeans(min(CODES, n_distinct), n_init=1, max_iter=_ITERATIONS, random_state=0)
-    labels = k_means.fit(points).labels_
+    k_means = KMeans(min(CODES, len(points)), n_init=1, max_iter=_ITERATIONS, random_state=0)
+    # It warns when there are fewer distinct points than codes, which only makes the fit exact.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        labels = k_means.fit(points).labels_
     sizes = np.bincount(labels)
     membership = csr_array((1 / sizes[labels], (labels, np.arange(len(labels)))), dtype=np.float32)
     return (membership @ values)[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]

@@ -41,7 +41,7 @@ def _paper_counts(alignment: Alignment, floor: float) -> NDArray[np.float64]:
 
 
 def conservation_index(alignment: Alignment) -> NDArray[np.float64]:
-    """The distance of each column's frequencies from the whole alignment's (Pei and Grishin 2001)."""
+    """How far each column's frequencies are from the whole alignment's (Pei and Grishin 2001)."""
     counts = _paper_counts(alignment, 0.1)
     frequencies = counts / np.maximum(counts.sum(1, keepdims=True), 1)
     return np.linalg.norm(frequencies - counts.sum(0) / max(counts.sum(), 1), axis=1)

@@ -21,7 +21,7 @@ FEATURES = (
         "LM",
         "Language model",
         "log ratio",
-        "How well the new amino acid fits its surroundings, by a model of millions of natural proteins.",
+        "How well the new amino acid fits here, by a model that has read millions of proteins.",
         lambda sites: sites.track("language"),
         direction=-1,
     ),

@@ -49,6 +49,6 @@ FEATURE_SETS = {
         "ensembl",
         "reactome",
         counts_own_cluster=False,
-        forest={"criterion": "entropy", "min_samples_leaf": 5, "max_samples": 0.4},
+        forest={"criterion": "entropy", "min_samples_leaf": 5, "max_samples": 0.5},
     ),
 }

@@ -33,7 +33,7 @@ def prepare_folder(folder: Path, *, overwrite: bool) -> None:
 def write_trained(
     trained: Trained, folder: Path, *, keep_folds: bool = False, export_joblib: bool = False
 ) -> None:
-    """Write the model, its card and the out-of-fold scores; an earlier model goes only at the end."""
+    """Write the model, its card and the out-of-fold scores. An earlier model is replaced last."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
         scratch = Path(name)

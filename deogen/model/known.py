@@ -1,4 +1,4 @@
-"""The variants that a model was trained on, by hash, with the evidence that they got out of fold."""
+"""The variants that a model was trained on, by hash, with their out-of-fold evidence."""
 
 import zlib
 from functools import cache

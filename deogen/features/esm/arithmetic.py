@@ -1,4 +1,4 @@
-"""The two costly steps of ESM-2, exactly (any device) or in 8 and 16 bits (x86 CPUs with bfloat16)."""
+"""The costly steps of ESM-2: exactly on any device, or in 8 and 16 bits on CPUs with bfloat16."""
 
 import math
 from collections.abc import Callable

@@ -33,7 +33,7 @@ def _widen(bfloat: np.int16) -> np.float32:
 def quantise_rows(
     bfloats: NDArray[np.int16], codes: NDArray[np.uint8], steps: NDArray[np.float32]
 ) -> None:
-    """Round each row to bytes with a step of its own, so that one loud token costs the rest nothing."""
+    """Round each row to bytes with a step of its own, so that a loud token spoils no other."""
     for row in range(bfloats.shape[0]):
         values, out = bfloats[row], codes[row]
         peak = np.int16(128)

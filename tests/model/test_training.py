@@ -1,0 +1,198 @@
+import hashlib
+import json
+import shutil
+from dataclasses import replace
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+import deogen
+from deogen.archives import save_archive
+from deogen.model import forest, validation
+from deogen.model.export import write_trained
+from deogen.model.training import train
+from deogen.prediction.predictor import load_predictor
+from deogen.sources.labels import read_labels
+from deogen.sources.scans import Assay
+from deogen.variants.proteome import human_proteome
+from deogen.variants.residues import decode
+from deogen.variants.substitution import Variants
+
+PROTEINS = [human_proteome()[index] for index in range(500, 20_000, 500)]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _few_trees():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(validation, "TREES", 15)
+        yield
+
+
+def drawn(protein, count, random):
+    """Some of a protein's variants, with a noisy measure of damage that follows PROVEAN."""
+    variants = Variants.all_of(protein)[19:]
+    variants = variants[np.sort(random.choice(len(variants), count, replace=False))]
+    return variants, random.normal(size=count) - load_predictor().score(variants).inputs[:, 0]
+
+
+@pytest.fixture(scope="module")
+def label_file(tmp_path_factory):
+    random, lines = np.random.default_rng(0), ["protein,change,label"]
+    for protein in PROTEINS:
+        variants, damage = drawn(protein, 20, random)
+        rows = decode(variants.wild_type), variants.position, decode(variants.mutant), damage > 3
+        lines += [
+            f"{protein.accession},{a}{position}{b},{'pathogenic' if harmful else 'benign'}"
+            for a, position, b, harmful in zip(*rows, strict=True)
+        ]
+    path = tmp_path_factory.mktemp("labels") / "labels.csv"
+    path.write_text("\n".join([*lines, "P36897,N45S,unclassified", ""]))
+    return path
+
+
+@pytest.fixture(scope="module")
+def labels(label_file):
+    return read_labels([label_file])
+
+
+@pytest.fixture(scope="module")
+def scans():
+    random, assays = np.random.default_rng(1), []
+    for protein in PROTEINS[:12]:
+        variants, damage = drawn(protein, 200, random)
+        names = protein.accession, protein.accession, "human"
+        assays.append(
+            Assay(*names, protein.sequence, protein, variants.position, variants.mutant, -damage)
+        )
+    return assays
+
+
+@pytest.fixture(scope="module")
+def trained(labels, scans):
+    return train(labels, name="trial", scans=scans, n_folds=3, jobs=1)
+
+
+@pytest.fixture(scope="module")
+def folder(trained, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trial")
+    write_trained(trained, folder, keep_folds=True, export_joblib=True)
+    return folder
+
+
+def test_a_signal_is_found_and_random_labels_show_none(trained, labels):
+    shuffled = replace(labels, pathogenic=np.random.default_rng(0).permutation(labels.pathogenic))
+    real, chance = (
+        one.model.card["figures"]["overall"]["metrics"]["auc"]["value"]
+        for one in (trained, train(shuffled, name="noise", n_folds=3, jobs=1))
+    )
+    assert real > 0.85
+    assert chance == pytest.approx(0.5, abs=0.07)
+
+
+def test_a_folds_labels_and_scans_cannot_change_its_scores(trained, labels, scans):
+    inside = trained.out_of_fold.fold == 1
+    in_fold = [trained.model.fold_of(scan.protein.index) == 1 for scan in scans]
+    changed = train(
+        replace(labels, pathogenic=labels.pathogenic ^ inside),
+        scans=[
+            replace(scan, measured=-scan.measured) if flip else scan
+            for scan, flip in zip(scans, in_fold, strict=True)
+        ],
+        name="trial",
+        n_folds=3,
+        jobs=1,
+    )
+    before, after = trained.out_of_fold.score, changed.out_of_fold.score
+    assert any(in_fold)
+    np.testing.assert_array_equal(after[inside], before[inside])
+    assert (after[~inside] != before[~inside]).mean() > 0.9
+
+
+def test_a_seed_gives_one_model_on_any_number_of_cores(trained, labels, scans):
+    same, other = (
+        train(labels, name="trial", scans=scans, n_folds=3, seed=seed, jobs=2) for seed in (0, 1)
+    )
+    assert same.model.card == trained.model.card
+    assert other.model.version != trained.model.version
+
+
+def test_the_stored_model_serves_what_was_trained(trained, folder):
+    predictor, rows = load_predictor(folder), trained.out_of_fold
+    scores = predictor.score(trained.variants, explain=True)
+    theirs = joblib.load(folder / "forest.joblib").predict_proba(scores.inputs)[:, 1]
+    np.testing.assert_allclose(scores.score, theirs, rtol=0, atol=1e-12)
+    np.testing.assert_allclose(
+        predictor.model.baseline + scores.contributions.sum(1), theirs, atol=1e-12
+    )
+    np.testing.assert_array_equal(predictor.score_held_out(trained.variants), rows.score)
+    assert np.corrcoef(scores.effect, scores.inputs[:, 0])[0, 1] < -0.5
+
+
+def test_a_training_label_takes_its_evidence_from_out_of_fold(trained, folder):
+    predictor = load_predictor(folder)
+    scores = predictor.score(trained.variants)
+    assert scores.in_training.all()
+    np.testing.assert_array_equal(scores.evidence, trained.out_of_fold.evidence)
+    assert (scores.evidence != predictor.model.calibration.levels(scores.score)).any()
+    assert predictor.score(Variants.all_of(PROTEINS[0])).in_training.sum() == 20
+
+
+def test_the_command_writes_a_model_that_predicts(run, label_file, tmp_path):
+    arguments = "train", "--labels", label_file, "--folds", 3, "-o", tmp_path / "mine"
+    status, output, log = run(*arguments)
+    assert (status, "MCC" in output, "1  unclassified" in log) == (0, True, True)
+    card = json.loads((tmp_path / "mine/card.json").read_text())
+    digest = hashlib.sha256(label_file.read_bytes()).hexdigest()
+    assert card["labels"]["files"][0]["sha256"] == digest
+    assert len(pd.read_csv(tmp_path / "mine/out_of_fold.tsv", sep="\t")) == 20 * len(PROTEINS)
+    result = deogen.predict("P36897", "N45S", model=tmp_path / "mine")
+    assert (result.model, result.effect) == (f"mine {card['version']}", None)
+
+    status, _, log = run(*arguments)
+    assert (status, "--overwrite" in log) == (2, True)
+    assert run(*arguments, "--overwrite", "--split", "variant")[0] == 0
+    assert deogen.predict("P36897", "N45S", model=tmp_path / "mine").evidence is None
+
+
+def test_no_model_is_written_that_disagrees_with_treeinterpreter(
+    run, label_file, tmp_path, monkeypatch
+):
+    explain = forest.Forest.explain
+
+    def skewed(*arguments, **options):
+        scores, contributions = explain(*arguments, **options)
+        return scores, contributions[:, ::-1]
+
+    monkeypatch.setattr(forest.Forest, "explain", skewed)
+    status, _, log = run("train", "--labels", label_file, "--folds", 2, "-o", tmp_path)
+    assert (status, "treeinterpreter" in log, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_labels_of_one_class_are_refused(run, label_file, tmp_path):
+    (tmp_path / "one.csv").write_text(label_file.read_text().replace("benign", "pathogenic"))
+    status, _, log = run("train", "--labels", tmp_path / "one.csv", "-o", tmp_path / "model")
+    assert (status, "benign" in log.splitlines()[-1]) == (2, True)
+
+
+@pytest.mark.parametrize("share", np.linspace(0.02, 0.98, 7))
+@pytest.mark.parametrize("cut", [False, True])
+def test_a_damaged_model_gives_one_sentence_and_no_score(run, folder, tmp_path, share, cut):
+    data = bytearray((folder / "model.npz").read_bytes())
+    place = int(share * len(data))
+    data[place : None if cut else place + 100] = b"" if cut else bytes(100)
+    (tmp_path / "model.npz").write_bytes(data)
+    status, output, log = run("predict", "P36897", "N45S", "--model", tmp_path)
+    assert (status, output, log.count("\n"), "damaged" in log) == (2, "", 1, True)
+
+
+def test_a_model_of_a_later_format_asks_for_an_upgrade(run, tmp_path):
+    save_archive(tmp_path / "model.npz", 2, {})
+    assert "format version 2: upgrade" in run("predict", "P36897", "N45S", "--model", tmp_path)[2]
+
+
+def test_folds_of_another_model_are_refused(run, folder, tmp_path):
+    shutil.copytree(folder / "folds", tmp_path / "folds")
+    shutil.copy(deogen.locations.shipped("models") / "default/model.npz", tmp_path)
+    assert "another model's folds" in run("predict", "P36897", "N45S", "--model", tmp_path)[2]
