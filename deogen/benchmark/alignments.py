@@ -52,6 +52,7 @@ class AlignmentScores(Scorer):
                 alignment = search(assay.target, list(map(Path, self._homologs)), self._jobs)
             else:
                 alignment = read_alignment(Path(self._files[name]), assay.target)
+            alignment = Alignment.merged(alignment.query, [alignment])
             self._notes.append(
                 f"The alignment of {assay.protein_name} has {len(alignment):,} homologs."
             )
@@ -67,9 +68,9 @@ class AlignmentScores(Scorer):
 
 
 def _table(alignment: Alignment) -> NDArray[np.float64]:
-    """(length, 20, features); no score where the alignment does not reach."""
+    """(length, 20, features); no score where no homolog has a residue."""
     table = np.full((len(alignment.query), UNKNOWN, len(_CODES)), np.nan)
-    if (covered := (alignment.rows != UNKNOWN).any(axis=0)).any():
+    if (covered := (alignment.rows < UNKNOWN).any(axis=0)).any():
         scores = alignment_scores(alignment)
         table[covered] = np.stack([scores[code] for code in _CODES], axis=-1)[covered]
     return table

@@ -13,6 +13,7 @@ from deogen.benchmark.measures import Separation
 from deogen.benchmark.result import Result
 from deogen.benchmark.scorers import SCAN, Method, Panel, Scorer
 from deogen.model.metrics import auc, gene_aucs
+from deogen.sources.label_rows import left_out
 from deogen.sources.labels import labels_of_tables, read_labels
 from deogen.sources.scans import Assay
 from deogen.variants.proteome import human_proteome
@@ -50,8 +51,7 @@ def read_clinical(
     if gnomad:
         tables = [(path, read_table(path).assign(label="benign")) for path in map(Path, gnomad)]
         population = labels_of_tables(tables, exclude=exclude)
-        suspect = read_labels(labels, positive=positive) if min_stars else known
-        overlap = np.isin(population.variants.key, suspect.variants.key[suspect.pathogenic])
+        overlap = np.isin(population.variants.key, known.called_pathogenic)
         in_genes = np.isin(known.variants.protein, population.variants.protein)
         parts = known.variants[known.pathogenic & in_genes], population.variants[~overlap]
         variants = Variants(
@@ -59,13 +59,17 @@ def read_clinical(
             np.concatenate([part.position for part in parts]),
             np.concatenate([part.mutant for part in parts]),
         )
-        note = (
-            f"The gnomAD exports have {population.counts['rows']:,} rows and {len(population):,} "
-            f"distinct missense variants; {overlap.sum():,} are also pathogenic and are taken out."
+        notes = [
+            f"Of the {file.counts['rows']:,} rows of {file.name}, left out: {causes}."
+            for file in population.files
+            if (causes := left_out(file.counts))
+        ]
+        notes.append(
+            f"The gnomAD exports have {len(population):,} distinct missense variants; "
+            f"{overlap.sum():,} are also pathogenic and are taken out."
         )
-        sets.append(
-            ClinicalSet("gnomad", variants, np.arange(len(variants)) < len(parts[0]), [note])
-        )
+        pathogenic = np.arange(len(variants)) < len(parts[0])
+        sets.append(ClinicalSet("gnomad", variants, pathogenic, notes))
     return sets
 
 
@@ -114,15 +118,7 @@ def benchmark_clinical(
             _add_pooled(comparison, whole, seen, panel.methods)
         genes = _by_gene(whole, seen)
         comparison.add("by_gene", list(genes.values()), panel.methods)
-        with_scans = [
-            _with_scan(genes[scan.protein.index], scan)
-            for scan in scans
-            if len(scan) and scan.protein and scan.protein.index in genes
-        ]
-        comparison.add("with_scans", with_scans, [*panel.methods, SCAN])
-    comparison.problems += [
-        Problem("with_scans", "", s.name, "", s.problem) for s in scans if s.problem
-    ]
+        _add_scans(comparison, labelled.against, genes, scans, panel.methods)
 
     tables = comparison.tables()
     knowledge = [
@@ -170,6 +166,24 @@ def _by_gene(whole: Case, seen: NDArray[np.bool_]) -> dict[int, Case]:
             whole[rows], name=name.strip(), protein=name.strip(), seen=seen[rows[0]]
         )
     return genes
+
+
+def _add_scans(
+    comparison: Comparison,
+    group: str,
+    genes: dict[int, Case],
+    scans: Sequence[Assay],
+    methods: Sequence[Method],
+) -> None:
+    cases = []
+    for scan in scans:
+        if scan.protein and scan.protein.index in genes and not scan.problem:
+            cases.append(_with_scan(genes[scan.protein.index], scan))
+        else:
+            lack = "its gene has no variant here" if scan.protein else "not of a human protein"
+            problem = Problem("with_scans", group, scan.name, "", scan.problem or lack)
+            comparison.problems.append(problem)
+    comparison.add("with_scans", cases, [*methods, SCAN])
 
 
 def _with_scan(gene: Case, scan: Assay) -> Case:

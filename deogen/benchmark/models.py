@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from deogen.benchmark.scorers import UNTRAINED, Method, Scorer
 from deogen.features.effect import EFFECT
+from deogen.features.language import FEATURES as LANGUAGE_FEATURES
 from deogen.model.folds import Split
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor, load_predictor
@@ -38,7 +39,7 @@ class ModelScores(Scorer):
             elif feature.compute:
                 method = Method(
                     f"{feature.name} ({feature.code})",
-                    "empirical",
+                    "unsupervised" if feature in LANGUAGE_FEATURES else "empirical",
                     feature.direction,
                     baseline=True,
                 )

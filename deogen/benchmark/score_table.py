@@ -13,16 +13,16 @@ from numpy.typing import NDArray
 from deogen.benchmark.scorers import DIRECTIONS, KINDS, UNTRAINED, Method, Scorer
 from deogen.benchmark.trained_on import TrainingSet
 from deogen.errors import UnusableFileError, UsageError
-from deogen.sources.label_rows import FATES, as_table
+from deogen.sources.label_rows import as_table, left_out
 from deogen.sources.label_variants import DOUBTFUL, row_variants
 from deogen.sources.label_words import listed
 from deogen.sources.numbers import NotNumbersError, numbers
-from deogen.sources.scans import Assay, mismatch, plain_stem, split_changes
+from deogen.sources.scans import Assay, fits, mismatch, plain_stem, split_changes
 from deogen.variants.errors import OK
 from deogen.variants.readers.columns import PROTEIN, TRANSCRIPT, is_header
 from deogen.variants.readers.records import Reading
 from deogen.variants.readers.tables import find_column, read_table
-from deogen.variants.residues import UNKNOWN, encode
+from deogen.variants.residues import UNKNOWN
 from deogen.variants.substitution import Variants
 
 _ASSAY = ["assay", "DMS_id"]
@@ -142,8 +142,7 @@ class TableScores(Scorer):
         if not is_header(list(table), Reading()):
             raise UnusableFileError(path, "has no column of protein changes; call it 'variant'.")
         key, status, _ = row_variants(path, *as_table(table)[:2])
-        if failures := Counter(status[status != OK]):
-            causes = "; ".join(f"{count:,} {FATES[fate]}" for fate, count in failures.items())
+        if causes := left_out(Counter(status)):
             if (status != OK).all() and not assay:
                 raise UnusableFileError(path, f"has no usable row ({causes}).")
             self._notes.append(f"Of the {len(table):,} rows of {path.name}, left out: {causes}.")
@@ -169,7 +168,12 @@ class TableScores(Scorer):
             if cause := unread or mismatch(assay.target, wild_type, position):
                 self._notes.append(f"The scores for {assay.name} are left out: {cause}.")
                 continue
-            agrees = encode(assay.target).take(position - 1, mode="clip") == wild_type
+            agrees = fits(assay.target, wild_type, position)
+            if not agrees.all():
+                self._notes.append(
+                    f"Of the scores for {assay.name}, {np.count_nonzero(~agrees):,} have the wrong "
+                    "reference residue and are left out."
+                )
             keyed = rows[single][agrees].groupby((position * UNKNOWN + mutant)[agrees]).mean()
             own = keyed.reindex(assay.key).to_numpy(float)
             scores = np.where(np.isnan(own), scores, own)

@@ -1,7 +1,7 @@
 """One table of labels: its label and review columns, and the fate of each row by itself."""
 
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +57,7 @@ class LabelRows:
     key: NDArray[np.int64]
     fate: NDArray[np.int8]
     harmful: set[str]  # the labels that were read as pathogenic
+    called_pathogenic: NDArray[np.int64]  # the keys of rows with such a label, whatever their fate
     notes: list[str]
 
     def met(self, *fates: str) -> NDArray[np.bool_]:
@@ -72,6 +73,12 @@ class LabelRows:
     def leave_out(self, rows: NDArray[np.bool_], fate: str) -> None:
         """Give a fate to those of the rows that are still kept."""
         self.fate[rows & self.kept] = _CODE[fate]
+
+
+def left_out(counts: Mapping[str, int]) -> str:
+    """The counts of the fates that lose a row, to stand in a sentence."""
+    lost = (fate for fate in FATES if fate not in KEPT and counts.get(fate))
+    return "; ".join(f"{counts[fate]:,} {FATES[fate]}" for fate in lost)
 
 
 def as_table(frame: pd.DataFrame) -> Table:
@@ -102,7 +109,8 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
     fate_of = {label: _CODE[meaning.name.lower()] for label, meaning in meaning_of.items()}
     harmful = {plain(label) for label in meaning_of if meaning_of[label] == Meaning.PATHOGENIC}
     notes = [f"Read as pathogenic in {column!r}: {listed(sorted(harmful)) or 'nothing'}."]
-    rows = LabelRows(key, np.array([fate_of[c] for c in cells[column]], np.int8), harmful, notes)
+    fate = np.array([fate_of[label] for label in cells[column]], np.int8)
+    rows = LabelRows(key, fate, harmful, key[fate == _CODE["pathogenic"]], notes)
     if review:
         enough = {text: stars(text) >= min_stars for text in set(cells[review])}
         rows.leave_out(~np.array([enough[text] for text in cells[review]]), "few_stars")

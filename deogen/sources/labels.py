@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.sources.download import checksum
-from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows
+from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows, left_out
 from deogen.sources.label_variants import NO_VARIANT, row_variants
 from deogen.sources.label_words import plain
 from deogen.variants.proteome import human_proteome
@@ -38,7 +38,7 @@ class Labels:
     pathogenic: NDArray[np.bool_]
     in_file: NDArray[np.bool_]  # (variants, files)
     files: list[LabelFile]
-    variant_of_row: list[NDArray[np.int64]]  # for each row of each file, its variant or -1
+    called_pathogenic: NDArray[np.int64]  # keys that any row calls so, even a row that is left out
 
     def __len__(self) -> int:
         return len(self.variants)
@@ -94,7 +94,7 @@ def labels_of_tables(
     exclude: Sequence[Path] = (),
     min_stars: int = 0,
 ) -> Labels:
-    """`read_labels` for files that `read_table` has read, and whose other columns matter."""
+    """`read_labels` for files that `read_table` has read, and that were changed since."""
     opened = [(path, as_table(frame)) for path, frame in tables]
     return _merged(opened, positive, exclude, min_stars)
 
@@ -130,15 +130,14 @@ def _merged(
 
     accounts = [_account(path, file) for (path, _), file in zip(tables, files, strict=True)]
     if not len(keys):
-        causes = "; ".join(f"{n:,} {FATES[f]}" for f in FATES if (n := accounts[0].counts[f]))
+        causes = left_out(accounts[0].counts)
         raise UnusableFileError(tables[0][0], f"has no usable label ({causes}).")
-    variant_of_row = [
-        np.where(file.met(*KEPT, "repeat", "repeat_between_files"), keys.searchsorted(file.key), -1)
-        for file in files
-    ]
-    in_file = np.column_stack([np.isin(np.arange(len(keys)), rows) for rows in variant_of_row])
+    in_file = np.column_stack(
+        [np.isin(keys, file.keys(*KEPT, "repeat_between_files")) for file in files]
+    )
     pathogenic = np.isin(keys, np.concatenate([file.keys("pathogenic") for file in files]))
-    return Labels(_variants_of(keys), pathogenic, in_file, accounts, variant_of_row)
+    called = np.concatenate([file.called_pathogenic for file in files])
+    return Labels(_variants_of(keys), pathogenic, in_file, accounts, called[called != NO_VARIANT])
 
 
 def _listed_keys(path: Path) -> NDArray[np.int64]:

@@ -5,16 +5,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from Bio.Seq import translate
+
 from deogen.errors import UnusableFileError, UsageError
 from deogen.sources.numbers import NotNumbersError, numbers
 from deogen.sources.scans import GROUPS, Assay, plain_stem
-from deogen.sources.targets import canonical_positions, protein_like
+from deogen.sources.targets import canonical_positions, protein_holding, protein_like
 from deogen.variants.errors import VariantError
-from deogen.variants.identifiers import own_protein, protein_named
+from deogen.variants.identifiers import LONGEST_SEQUENCE, find_protein, own_protein
 from deogen.variants.notation import parse_change
+from deogen.variants.proteome import Protein
 from deogen.variants.readers.tables import find_column, read_table
 
-_SEQUENCE = re.compile(r"[A-Za-z]{16,}")
+_SEQUENCE = re.compile(r"[A-Za-z]{16,}\*?")
+_CODONS = re.compile(r"(?:[ACGT]{3}){10,}", re.IGNORECASE)  # MaveDB gives most targets as DNA
+_LONGEST_FILE_NAME = 255  # the system refuses to look for a longer one
 
 
 def read_score_set(
@@ -29,11 +34,13 @@ def read_score_set(
 
     Parameters
     ----------
-    target : a human protein's name, a sequence, or a FASTA file with one
+    target : a human protein's name, its residues or codons, or a FASTA file with its residues
     offset : added to the file's positions to give those on `target`
     columns : 1 for a column where higher is more damaging, -1 where it is fitter, as in `score`
     group : by default, a sequence is human only if one human protein holds it exactly
     """
+    if abs(offset) > LONGEST_SEQUENCE:
+        raise UsageError(f"An offset of {offset:,} is longer than any protein.")
     table = read_table(path)
     described = _on_target(plain_stem(path), target, group)
     named = find_column(table, ["hgvs_pro"])
@@ -64,20 +71,35 @@ def _plain_change(hgvs: str) -> str:
 def _on_target(name: str, target: str, group: str | None) -> Assay:
     if group not in (None, *GROUPS):
         raise UsageError(f"The group of an assay is one of {', '.join(GROUPS)}, not {group!r}.")
-    if _SEQUENCE.fullmatch(target):
-        sequence = target.upper()
-    elif Path(target).is_file():
+    letters = "".join(target.split())
+    if _SEQUENCE.fullmatch(letters):
+        sequence = own_protein(
+            translate(letters) if _CODONS.fullmatch(letters) else letters
+        ).sequence
+        protein = _human_protein(sequence, group)
+    elif len(Path(target).name) <= _LONGEST_FILE_NAME and Path(target).is_file():
         sequence = own_protein(Path(target)).sequence
+        protein = _human_protein(sequence, group)
+    elif group not in (None, "human"):
+        raise UsageError(f"Give the target of the {group} assay {name} as a sequence.")
     else:
-        if group not in (None, "human"):
-            raise UsageError(f"Give the target of the {group} assay {name} as a sequence.")
-        named = protein_named(target)
-        return Assay(name, named.gene or named.accession, "human", named.sequence, named)
-
-    protein = protein_like(sequence) if group in (None, "human") else None
-    if protein and (
-        sequence in protein.sequence
-        or (group and canonical_positions(sequence, protein.sequence) is not None)
-    ):
+        protein = _named(target)
+        sequence = protein.sequence
+    if protein:
         return Assay(name, protein.gene or protein.accession, "human", sequence, protein)
     return Assay(name, f"{sequence[:8]}...{sequence[-8:]}", group or "other", sequence)
+
+
+def _human_protein(sequence: str, group: str | None) -> Protein | None:
+    if group is None:
+        return protein_holding(sequence)
+    protein = protein_like(sequence) if group == "human" else None
+    fitting = protein and canonical_positions(sequence, protein.sequence) is not None
+    return protein if fitting else None
+
+
+def _named(target: str) -> Protein:
+    try:
+        return find_protein(target)
+    except VariantError as error:
+        raise UsageError(f"--target is no file and no sequence, and {error}") from error

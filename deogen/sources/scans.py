@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
 from deogen.sources.numbers import NotNumbersError, numbers
-from deogen.sources.targets import UNMAPPED, canonical_positions, protein_like
+from deogen.sources.targets import UNMAPPED, canonical_positions, protein_holding, protein_like
 from deogen.variants.proteome import Protein, human_proteome
 from deogen.variants.readers.tables import find_column, read_table
 from deogen.variants.residues import AMINO_ACIDS, UNKNOWN, decode, encode
@@ -25,7 +25,11 @@ GROUPS = ("human", "yeast", "bacterial", "viral", "other")
 # With shifted numbering about one reference residue in 15 still agrees by chance.
 MAX_MISMATCHED = 0.1
 _SINGLE = f"^(?P<wild_type>[{AMINO_ACIDS}])(?P<position>[0-9]{{1,6}})(?P<mutant>[{AMINO_ACIDS}])$"
-_GROUP_OF_TAXON = {"human": "human", "prokaryote": "bacterial", "virus": "viral"}
+_GROUP_OF_TAXON = {group: group for group in GROUPS} | {
+    "homo sapiens": "human",
+    "prokaryote": "bacterial",
+    "virus": "viral",
+}
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,7 @@ class Assay:
         position, measured = position + offset, fitness[single]
         if problem := mismatch(self.target, wild_type, position, offset):
             return replace(self, problem=problem)
-        agrees = _agreement(encode(self.target), wild_type, position)
+        agrees = fits(self.target, wild_type, position)
         kept = agrees & (wild_type != mutant) & np.isfinite(measured)
         keys, row = np.unique(position[kept] * UNKNOWN + mutant[kept], return_inverse=True)
         left_out = +Counter(
@@ -142,18 +146,18 @@ def split_changes(changes: pd.Series) -> tuple[np.ndarray, np.ndarray, np.ndarra
     )
 
 
-def _agreement(target: np.ndarray, wild_type: np.ndarray, position: np.ndarray) -> np.ndarray:
+def fits(target: str, wild_type: np.ndarray, position: np.ndarray) -> NDArray[np.bool_]:
+    """Whether `target` has each change's reference residue."""
     inside = (position >= 1) & (position <= len(target))
-    return inside & (target[np.where(inside, position - 1, 0)] == wild_type)
+    return inside & (encode(target)[np.where(inside, position - 1, 0)] == wild_type)
 
 
 def mismatch(target: str, wild_type: np.ndarray, position: np.ndarray, offset: int = 0) -> str:
     """Why changes cannot be numbered along `target`, if too many of them do not fit it."""
-    codes = encode(target)
-    wrong = np.count_nonzero(~_agreement(codes, wild_type, position)) / max(len(position), 1)
+    wrong = np.count_nonzero(~fits(target, wild_type, position)) / max(len(position), 1)
     if wrong <= MAX_MISMATCHED:
         return ""
-    first = np.unique(position, return_index=True)[1]
+    codes, first = encode(target), np.unique(position, return_index=True)[1]
     shifts = np.concatenate(
         [np.flatnonzero(codes == wild_type[row]) + 1 - position[row] for row in first]
     )
@@ -205,7 +209,8 @@ def read_scans(
     assays = []
     for name, target, entry, accession, taxon, organism, multiple in rows:
         if names is None or name in names:
-            target, group = target.upper(), _group(taxon, organism, entry or name)
+            target = target.upper().removesuffix("*")
+            group = _group(taxon, organism, entry or name, accession, target)
             protein = _human_protein(target, accession, entry) if group == "human" else None
             protein_name = (protein and (protein.gene or protein.accession)) or entry or name
             whole = multiple.lower() != "true"
@@ -222,10 +227,18 @@ def plain_stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
-def _group(taxon: str, organism: str, entry: str) -> str:
+def _group(taxon: str, organism: str, entry: str, accession: str, target: str) -> str:
     if "_YEAST" in entry or organism.startswith("Saccharomyces"):
         return "yeast"
-    return _GROUP_OF_TAXON.get(taxon.lower(), "human" if "_HUMAN" in entry else "other")
+    if taxon.lower() in _GROUP_OF_TAXON:
+        return _GROUP_OF_TAXON[taxon.lower()]
+    is_human = (
+        "_HUMAN" in entry
+        or organism.startswith("Homo sapiens")
+        or accession in human_proteome().index_of
+        or (not (taxon or organism) and protein_holding(target))
+    )
+    return "human" if is_human else "other"
 
 
 def _human_protein(target: str, accession: str, entry: str) -> Protein | None:

@@ -69,3 +69,9 @@ def protein_like(target: str) -> Protein | None:
     if not leaders or (len(leaders) == 2 and leaders[0][1] == leaders[1][1]):
         return None
     return proteome[leaders[0][0]]
+
+
+def protein_holding(target: str) -> Protein | None:
+    """The one human protein of which `target` is an exact stretch."""
+    protein = protein_like(target)
+    return protein if protein and target in protein.sequence else None

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -87,11 +89,21 @@ def test_a_scan_is_a_predictor_on_the_variants_that_it_measured(labelled, scan_o
     assert of(results, "with_scans").roc_auc["Mutational scan"] == pytest.approx(expected)
 
 
+def test_a_scan_that_meets_no_label_is_named(labelled, scan_of):
+    scans = [scan_of("P51580"), replace(scan_of("P60484", "yeast"), protein=None)]
+    tables = benchmark_clinical([labelled], [Matrices()], scans=scans, bootstraps=0).tables
+    assert of(tables["problems"], "with_scans", "name").cause.to_dict() == {
+        "TPMT": "its gene has no variant here",
+        "yeast": "not of a human protein",
+    }
+
+
 def test_gnomad_loses_every_pathogenic_variant_whatever_its_stars(tmp_path):
     one, none = "criteria provided, single submitter", "no assertion criteria provided"
     pd.DataFrame(
         [
             ("NM_000546.6(TP53):c.524G>A (p.Arg175His)", "Pathogenic", one),
+            ("NM_000546.6(TP53):c.524G>A (p.Arg175His)", "Benign", none),
             ("NM_000546.6(TP53):c.743G>A (p.Arg248Gln)", "Likely pathogenic", none),
             ("NM_000546.6(TP53):c.215C>G (p.Pro72Arg)", "Benign", one),
             ("NM_000314.8(PTEN):c.389G>A (p.Arg130Gln)", "Pathogenic", one),
@@ -112,7 +124,9 @@ def test_gnomad_loses_every_pathogenic_variant_whatever_its_stars(tmp_path):
         47: False,
         72: False,
     }
-    assert "2 are also pathogenic" in gnomad.notes[0]
+    assert len(gnomad.variants) == 3
+    assert "of gnomad.csv, left out: 1 not missense" in gnomad.notes[0]
+    assert "2 are also pathogenic" in gnomad.notes[1]
     assert sorted(list_clinical_variants([benign, gnomad]).variant) == [
         "P47S",
         "P72R",

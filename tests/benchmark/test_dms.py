@@ -231,6 +231,13 @@ def test_an_alignment_scores_an_assay_that_is_not_human(scan_of, tmp_path):
     assert "typo is not used" in result.notes[-1]
 
 
+def test_an_alignment_gives_no_score_where_it_has_only_gaps(scan_of, tmp_path):
+    assay = scan_of(TP53)
+    (tmp_path / "a.a2m").write_text(f">0\n{assay.target}\n>1\nW{assay.target[1:30]}{'-' * 10}\n")
+    scores = AlignmentScores({"TP53": tmp_path / "a.a2m"}).on_assay(assay)
+    assert (np.isfinite(scores).all(axis=1) == (assay.position <= 30)).all()
+
+
 @pytest.mark.shared
 def test_the_published_deogen2_has_its_check_value(shared_data):
     folder = shared_data / "dms"

@@ -69,6 +69,9 @@ def test_a_direction_must_be_declared():
         "# comment\nP04637\n\nPTEN_HUMAN\n",
         "TP53 R175H\nNP_000305.3:p.Arg130Gln\n",
         "gene\nTP53\nPTEN\n",
+        "Gene(s),label\nWRAP53|TP53,1\nPTEN;KLLN,0\n",
+        "variant,gene\n17:7675088:C:T,TP53\nrs1,PTEN\n",
+        "TP53\nPTEN\nBLAT_ECOLX\nmy_assay\nurn:mavedb:00000001-b-2\n",
         "gene,variant,label,disease\nTP53,W1000A,1,HRAS\nPTEN,R130Q,0,HRAS\n",
         "P53_HUMAN_Kotler_2018\nPTEN_HUMAN_Mighell_2018\n",
     ],
@@ -77,3 +80,28 @@ def test_training_data_is_read_as_lists_and_tables(tmp_path, text):
     (tmp_path / "seen.txt").write_text(text)
     proteins = np.array([human_proteome().index_of[a] for a in ("P04637", "P60484", "P01112")])
     assert TrainingSet(tmp_path / "seen.txt").has_cluster(proteins).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\n17\t7675088\t.\tC\tT\n",
+        "chr,pos,ref,alt\nchr17,7675088,C,T\n",
+        "rs28934578\n",
+        "id,my_gene\n1,TP53\n",
+        "NP_999999999.1\n",
+        ">mine\nMEEPQSDPSVEPPLSQETFSDLWKLLPENNVLSPLPSQAMDD\n",
+    ],
+)
+def test_training_data_that_could_keep_nothing_apart_is_refused(tmp_path, text):
+    (tmp_path / "seen.txt").write_text(text)
+    with pytest.raises(DeogenError, match="could not be kept apart"):
+        TrainingSet(tmp_path / "seen.txt")
+
+
+def test_an_assays_score_with_the_wrong_residue_is_counted(scan_of):
+    assay = scan_of("P04637")
+    frame = pd.DataFrame({"assay": "TP53", "mutant": ["W1A", *assay.changes[1:]], "mine": 1})
+    scorer = TableScores([frame], MINE)
+    assert np.isnan(scorer.on_assay(assay)[:2, 0]).tolist() == [True, False]
+    assert "1 have the wrong reference residue" in scorer.notes()[0]

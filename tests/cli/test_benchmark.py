@@ -87,8 +87,9 @@ def test_clinical_replaces_an_earlier_benchmark_and_nothing_else(run, files):
 
 def test_a_list_of_variants_never_replaces_one_that_may_hold_scores(run, files):
     arguments = ("benchmark", "dms", "--index", "index.csv", "--list-variants")
-    status, out, _ = run(*arguments)
+    status, out, err = run(*arguments)
     assert (status, len(out.splitlines())) == (0, len(CHANGES) + 1)
+    assert err == "Left out: absent: there is no file absent.csv.\n"
     assert run(*arguments, "-o", "out")[0] == 0
     assert (files / "out" / "variants.tsv").read_text() == out
     assert (files / "out" / "targets.fasta").read_text() == f">scan\n{SUMO1}\n"

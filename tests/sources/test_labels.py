@@ -99,7 +99,6 @@ def test_every_row_is_accounted_for(table):
     path = table(HEADER, *rows.values())
     labels = read_labels([path], exclude=[table("gene,change", f"TGFBR1,{change(100)}")])
     assert met(labels.counts) == dict.fromkeys(rows, 1)
-    assert labels.variant_of_row[0].tolist() == [1, 0, 0] + [-1] * 8
     assert labels.files[0].sha256 == hashlib.sha256(path.read_bytes()).hexdigest()
     assert sum(line.split()[0] == "1" for line in labels.report()) == len(rows)
 

@@ -1,4 +1,5 @@
 import pytest
+from Bio.Data.CodonTable import standard_dna_table
 
 from deogen.errors import DeogenError
 from deogen.sources.mavedb import read_score_set
@@ -6,6 +7,7 @@ from deogen.sources.scans import read_scans
 from deogen.variants.proteome import human_proteome
 
 DOMAIN = human_proteome()["P04637"].sequence[100:140]  # KTYQ...
+CODONS = "".join(map(standard_dna_table.back_table.get, DOMAIN)) + "TAA"
 
 
 @pytest.fixture
@@ -19,7 +21,10 @@ def score_set(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(("target", "offset"), [("TP53", 100), (DOMAIN, 0)])
+@pytest.mark.parametrize(
+    ("target", "offset"),
+    [("TP53", 100), ("NM_000546.6", 100), (DOMAIN, 0), (f"{DOMAIN}\n*", 0), (CODONS, 0)],
+)
 def test_codons_are_averaged_and_placed_on_the_canonical_protein(score_set, target, offset):
     (assay,) = read_score_set(score_set, target, offset=offset)
     assert (assay.name, assay.group, assay.protein_name) == ("urn-mavedb-1", "human", "TP53")
@@ -41,11 +46,18 @@ def test_a_sequence_that_differs_is_human_only_if_the_user_says_so(score_set):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [({"columns": {"x": 1}}, "no column 'x'"), ({"group": "yeast"}, "as a sequence")],
+    [
+        ({"columns": {"x": 1}}, "no column 'x'"),
+        ({"group": "yeast"}, "as a sequence"),
+        ({"offset": 10**20}, "longer than any protein"),
+        ({"target": "absent.fasta"}, "no file and no sequence"),
+        ({"target": DOMAIN * 9 + "1"}, "no file and no sequence"),
+    ],
 )
 def test_bad_options_are_named(score_set, options, cause):
-    with pytest.raises(DeogenError, match=cause):
-        read_score_set(score_set, "TP53", **options)
+    with pytest.raises(DeogenError, match=cause) as raised:
+        read_score_set(score_set, **{"target": "TP53", **options})
+    assert raised.value.exit_status == 2
 
 
 @pytest.mark.shared

@@ -44,6 +44,23 @@ def test_another_protein_is_never_mapped(scans, entry, taxon):
     assert (len(assay), assay.protein, len(assay.variants)) == (1, None, 0)
 
 
+@pytest.mark.parametrize(
+    ("column", "cell", "start", "group"),
+    [
+        ("uniprot_accession", "P04637", "GW", "human"),
+        ("organism", "Homo sapiens", "GW", "human"),
+        ("note", "", "MC", "other"),
+        ("note", "", TP53.sequence[98:100], "human"),
+        ("taxon", "Eukaryote", TP53.sequence[98:100], "other"),
+    ],
+)
+def test_an_index_of_ones_own_need_not_name_a_taxon(tmp_path, column, cell, start, group):
+    (tmp_path / "mine.csv").write_text("mutant,DMS_score\nK3A,1\n")
+    (tmp_path / "i.csv").write_text(f"DMS_id,{column},target_seq\nmine,{cell},{start}{TARGET[2:]}*")
+    (assay,) = read_scans(tmp_path / "i.csv")
+    assert (assay.group, assay.protein == TP53) == (group, group == "human")
+
+
 def test_every_row_is_accounted_for(scans):
     assay = scans("K3A,1\nK3A,2\nK3A:T4P,0\nK3K,0\nT4P,NA\nT4A,inf\n")[0]
     assert (assay.changes, assay.measured.tolist(), assay.whole) == (["K3A"], [1.5], False)
