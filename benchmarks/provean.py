@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.measuring import Bench, Cost
+from benchmarks.rows import Peer, Row
 from deogen.alignment.alignment import Alignment
 from deogen.features.provean import provean_of_clusters
 from deogen.variants.proteome import human_proteome
@@ -58,25 +60,14 @@ def original(accessions: list[str]) -> tuple[np.ndarray, list[Alignment], float]
     return scores, [family[members[:, 1] == label] for label in np.unique(members[:, 1])], seconds
 
 
-def measure(seed: int) -> list[dict]:
+def measure(_bench: Bench) -> list[Row]:
     """The families are fixed, so the seed has no effect."""
     rows = []
     for gene, accessions in FAMILIES.items():
         expected, clusters, peer_seconds = original(accessions.split())
         np.testing.assert_allclose(provean_of_clusters(clusters), expected, rtol=0, atol=0.001)
-        seconds = timeit.timeit(partial(provean_of_clusters, clusters), number=20) / 20
-        rows.append(
-            {
-                "work": f"PROVEAN, every substitution of {gene}",
-                "size": f"{len(expected)} residues, {sum(map(len, clusters))} sequences",
-                "seconds": seconds,
-                "peer": "provean 1.1.5",
-                "peer_seconds": peer_seconds,
-            }
-        )
+        cost = Cost(timeit.timeit(partial(provean_of_clusters, clusters), number=20) / 20)
+        size = f"{len(expected)} residues, {sum(map(len, clusters))} sequences"
+        peer = Peer("PROVEAN 1.1.5", peer_seconds)
+        rows.append(Row(f"Every substitution of {gene}", size, cost, peer).faster(30))
     return rows
-
-
-if __name__ == "__main__":
-    for row in measure(seed=0):
-        print(row, f"{row['peer_seconds'] / row['seconds']:.0f} times faster")

@@ -1,0 +1,96 @@
+"""Time deogen, and rewrite the tables of docs/speed.md. Needs Linux and the dev extra."""
+
+import argparse
+import re
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks import (
+    benchmark,
+    bootstrap,
+    build,
+    files,
+    forest,
+    predict,
+    provean,
+    report,
+    scan,
+    server,
+    train,
+)
+from benchmarks.accuracy import rewrite
+from benchmarks.measuring import Bench, on_cores
+from benchmarks.rows import Row, rows_table
+from deogen.model.forest_walk import compiled_walk
+
+PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
+# What each part measures, and on how many cores.
+PARTS: dict[str, tuple[Callable[[Bench], list[Row]], int]] = {
+    "predict": (predict.measure, 2),
+    "files": (files.measure, 1),
+    "stream": (files.measure_stream, 2),
+    "scan": (scan.measure, 1),
+    "report": (report.measure, 2),
+    "server": (server.measure, 2),
+    "train": (train.measure, 2),
+    "benchmark": (benchmark.measure, 2),
+    "bootstrap": (bootstrap.measure, 1),
+    "build": (build.measure, 2),
+    "forest": (forest.measure, 1),
+    "provean": (provean.measure, 1),
+    "proteome": (scan.measure_proteome, 2),
+    "humsavar": (train.measure_humsavar, 2),
+}
+NEVER_SMALL = ("proteome", "humsavar")
+
+
+def _options(arguments: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    names = {"nargs": "+", "choices": PARTS, "metavar": "NAME"}
+    parser.add_argument("--only", **names, default=PARTS, help=f"of {', '.join(PARTS)}")
+    parser.add_argument("--skip", **names, default=[])
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--trial", action="store_true", help="tiny inputs; leaves the page alone")
+    parser.add_argument("--humsavar", type=Path, metavar="FILE", help="instead of downloading it")
+    parser.add_argument("--keep-model", type=Path, metavar="DIR", help="the one of `humsavar`")
+    return parser.parse_args(arguments)
+
+
+def _measured(name: str, options: argparse.Namespace) -> str:
+    measure, wanted = PARTS[name]
+    with TemporaryDirectory() as folder, on_cores(wanted) as cores:
+        random = np.random.default_rng(options.seed)
+        bench = Bench(random, Path(folder), options.trial, options.humsavar, options.keep_model)
+        rows = measure(bench)
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    machine = f"{cores} core{'s' * (cores > 1)} of {processor[1] if processor else 'this machine'}"
+    return f"{rows_table(rows)}\n\n`--only {name} --seed {options.seed}`, on {machine}."
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options, failed = _options(arguments), []
+    skipped = {*options.skip, *(NEVER_SMALL if options.trial else ())}
+    compiled_walk()  # Fills numba's cache, so that no part pays for compiling.
+    for name in [name for name in options.only if name not in skipped]:
+        started = time.monotonic()
+        try:
+            table = _measured(name, options)
+        except Exception:  # The other parts need not be lost.
+            traceback.print_exc()
+            failed.append(name)
+            continue
+        print(f"{table} It took {time.monotonic() - started:.0f} s.\n", flush=True)
+        if not options.trial:
+            rewrite(PAGE, {name: table})
+    if failed:
+        sys.exit(f"These parts failed, and keep their old tables: {', '.join(failed)}.")
+
+
+if __name__ == "__main__":
+    main()

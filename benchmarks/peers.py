@@ -1,0 +1,54 @@
+"""scikit-learn as a peer, with the shipped forest's own trees."""
+
+import time
+from functools import cache
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.tree._tree import NODE_DTYPE, Tree
+
+from benchmarks.rows import Peer
+from deogen.model.forest_check import TOLERANCE
+from deogen.prediction.predictor import load_predictor
+from deogen.variants.substitution import Variants
+
+
+@cache
+def shipped_estimator() -> RandomForestClassifier:
+    """The default forest as scikit-learn's again, its nodes in the order that fitting gives."""
+    forest = load_predictor().model.scorer.forest
+    trees, children = forest._trees, forest._trees.children.reshape(-1, 2)
+    pairs = children.tolist()
+    estimator = RandomForestClassifier(forest.n_trees, random_state=0)
+    estimator.fit(np.eye(2, forest.n_features), [0, 1])
+    for root, fitted in zip(trees.roots.tolist(), estimator.estimators_, strict=True):
+        order, pending = [], [root]
+        while pending:
+            order.append(node := pending.pop())
+            pending += pairs[node][::-1] if node < len(pairs) else []
+        order, place = np.array(order), np.empty(forest.n_nodes, np.intp)
+        place[order] = np.arange(len(order))
+        is_split = order < len(pairs)
+        splits, nodes = order[is_split], np.zeros(len(order), NODE_DTYPE)
+        nodes["left_child"] = nodes["right_child"] = -1
+        nodes["left_child"][is_split], nodes["right_child"][is_split] = place[children[splits]].T
+        nodes["feature"][is_split], nodes["missing_go_to_left"][is_split] = divmod(
+            trees.columns[splits], 2
+        )
+        nodes["threshold"][is_split] = trees.thresholds[splits]
+        values = np.column_stack([1 - trees.values[order], trees.values[order]])[:, None]
+        state = {"node_count": len(order), "nodes": nodes, "values": np.ascontiguousarray(values)}
+        fitted.tree_ = Tree(forest.n_features, np.array([2]), 1)
+        fitted.tree_.__setstate__(state | {"max_depth": 0})
+    return estimator
+
+
+def predict_proba(variants: Variants) -> Peer:
+    """Its time on a ready matrix and one thread. Its scores must be ours."""
+    scores, estimator = load_predictor().score(variants), shipped_estimator()
+    matrix = np.ascontiguousarray(scores.inputs)
+    started = time.perf_counter()
+    theirs = estimator.predict_proba(matrix)[:, 1]
+    seconds = time.perf_counter() - started
+    np.testing.assert_allclose(theirs, scores.score, rtol=0, atol=TOLERANCE)
+    return Peer("`predict_proba`", seconds)

@@ -1,0 +1,45 @@
+"""Explaining variants one at a time."""
+
+import sys
+from functools import partial
+
+from benchmarks import calls
+from benchmarks.inputs import spread_variants, written
+from benchmarks.interfaces import Client, in_python, over_http
+from benchmarks.measuring import DEOGEN, Bench, run
+from benchmarks.peers import predict_proba
+from benchmarks.rows import Peer, Row, growth
+
+_EXAMPLE = (*DEOGEN, "predict", "P36897", "N45S")
+_IMPORTS = "import sklearn.ensemble, pandas"
+
+
+def measure(bench: Bench) -> list[Row]:
+    sizes = bench.sizes(10)
+    drawn = [spread_variants(bench.random, size) for size in sizes]
+    inputs = list(map(written, drawn))
+    costs = {
+        "command": [run(*DEOGEN, "predict", *variants) for variants in inputs],
+        "Python": in_python(calls.predict, inputs, partial(calls.predict, [calls.WARM_UP])),
+        "HTTP": over_http(_each, inputs),
+    }
+    peers = list(map(predict_proba, drawn))
+    return [*_starts(bench), *growth("Explain", "variant", sizes, costs, peers)]
+
+
+def _each(client: Client, variants: list[str]) -> None:
+    for variant in variants:
+        client.explain(variant)
+
+
+def _starts(bench: Bench) -> list[Row]:
+    repeats, work = bench.size(5), "`deogen predict P36897 N45S`"
+    turns = [(run(*_EXAMPLE), run(sys.executable, "-c", _IMPORTS)) for _ in range(repeats)]
+    ours, theirs = (sorted(costs)[repeats // 2] for costs in zip(*turns, strict=True))
+    usual = Row(f"{work}, median", f"{repeats} runs", ours, Peer(f"`{_IMPORTS}`", theirs.seconds))
+    empty = str(bench.folder)
+    first = run(*_EXAMPLE, PYTHONPYCACHEPREFIX=empty, NUMBA_CACHE_DIR=empty, DEOGEN_CACHE=empty)
+    return [
+        usual.within(1).within(0.5, "aim, "),
+        Row(f"{work} with no bytecode or cache", "1 run", first).under(5),
+    ]
