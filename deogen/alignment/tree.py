@@ -54,5 +54,9 @@ def _relate(rows: NDArray[np.uint8]) -> tuple[np.ndarray, np.ndarray, np.ndarray
             crowd[child] += closeness * shared / max(sizes[child], 1)
             crowd[other] += closeness * shared / max(sizes[other], 1)
             if distance < nearest and (other == 0 or 2 * shared >= sizes[child]):
-                nearest, parent[child], branch[child] = distance, other, unlike / max(shared, 1)
+                nearest, parent[child], branch[child] = (
+                    distance,
+                    other,
+                    unlike / max(int(shared), 1),
+                )
     return parent, branch, 1 / crowd

@@ -105,7 +105,7 @@ def profile_tracks(alignment: Alignment) -> Tracks:
     tree, query = tree_of(alignment), alignment.query
     carrier = _nearest_carriers(tree.rows, tree.identity)
     carrier[query[:, None] == np.arange(UNKNOWN)] = 0
-    close = np.count_nonzero(tree.identity >= CLOSE_IDENTITY)
+    close = int(np.count_nonzero(tree.identity >= CLOSE_IDENTITY))
     return {
         **_at_depth(tree, len(tree.rows), "", query),
         **_at_depth(tree, close, "close_", query),

@@ -30,7 +30,7 @@ class KnownVariants(NamedTuple):
 
 def _hashes(variants: Variants) -> NDArray[np.uint64]:
     change = variants.position.astype(np.uint64) << 5 | variants.mutant
-    mixed = _accession_hashes()[variants.protein] << 32 | change
+    mixed: np.ndarray = _accession_hashes()[variants.protein] << 32 | change
     # The finaliser of SplitMix64 (Steele et al. 2014).
     mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9
     mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB

@@ -47,7 +47,7 @@ def fresh_predictor(
         predictor,
         source=ProteinTracks(protein.sequence, tracks, summarised(tracks, len(aligned))),
         own_domains=own_domains,
-        covered=(aligned.rows < UNKNOWN).any(axis=0),
+        covered=aligned.rows.min(axis=0) < UNKNOWN,
         note=_note(aligned, is_new),
     )
 
