@@ -1,6 +1,7 @@
 """Time deogen, and rewrite the tables of docs/speed.md. Needs Linux and the dev extra."""
 
 import argparse
+import os
 import re
 import sys
 import time
@@ -25,7 +26,7 @@ from benchmarks import (
     train,
 )
 from benchmarks.accuracy import rewrite
-from benchmarks.measuring import Bench, on_cores
+from benchmarks.measuring import Bench, on_cores, run
 from benchmarks.rows import Row, rows_table
 from deogen.model.forest_walk import compiled_walk
 
@@ -48,6 +49,10 @@ PARTS: dict[str, tuple[Callable[[Bench], list[Row]], int]] = {
     "humsavar": (train.measure_humsavar, 2),
 }
 NEVER_SMALL = ("proteome", "humsavar")
+_HEAVY_MODULES = [
+    f"deogen.{name}"
+    for name in ("benchmark", "cli", "features.build.pipeline", "model.export", "server.running")
+]
 
 
 def _options(arguments: list[str] | None) -> argparse.Namespace:
@@ -60,6 +65,13 @@ def _options(arguments: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--humsavar", type=Path, metavar="FILE", help="instead of downloading it")
     parser.add_argument("--keep-model", type=Path, metavar="DIR", help="the one of `humsavar`")
     return parser.parse_args(arguments)
+
+
+def _fill_caches() -> None:
+    """Without bytecode and numba's cache, deogen and its peers would be timed compiling."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    run(sys.executable, "-c", f"import {', '.join(_HEAVY_MODULES)}; deogen.cli.main(['--help'])")
+    compiled_walk()
 
 
 def _measured(name: str, options: argparse.Namespace) -> str:
@@ -76,7 +88,7 @@ def _measured(name: str, options: argparse.Namespace) -> str:
 def main(arguments: list[str] | None = None) -> None:
     options, failed = _options(arguments), []
     skipped = {*options.skip, *(NEVER_SMALL if options.trial else ())}
-    compiled_walk()  # Fills numba's cache, so that no part pays for compiling.
+    _fill_caches()
     for name in [name for name in options.only if name not in skipped]:
         started = time.monotonic()
         try:

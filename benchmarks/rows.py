@@ -33,8 +33,8 @@ class Row:
         return row.must(f"under {megabytes:,} MB", self.cost.megabytes < megabytes)
 
     def within(self, times: float, kind: str = "") -> Self:
-        met = self.cost.seconds <= times * self.peer.seconds
-        return self.must(f"{kind}at most {times:g} times as long", met)
+        limit = "no slower" if times == 1 else f"at most {times:g} times as long"
+        return self.must(kind + limit, self.cost.seconds <= times * self.peer.seconds)
 
     def faster(self, times: float) -> Self:
         met = self.cost.seconds * times <= self.peer.seconds

@@ -41,7 +41,8 @@ def measure_proteome(bench: Bench) -> list[Row]:
     cost = run(*DEOGEN, "scan", "--all", "-o", bench.folder)
     parts = list(bench.folder.glob("*.parquet"))
     rows = sum(read_metadata(part).num_rows for part in parts)
-    assert rows == (UNKNOWN - 1) * (CODE_OF_BYTE[human_proteome().residues] < UNKNOWN).sum(), rows
+    possible = (UNKNOWN - 1) * (CODE_OF_BYTE[human_proteome().residues] < UNKNOWN).sum()
     size = f"{rows:,} rows, {sum(part.stat().st_size for part in parts) / 1e9:.2f} GB of Parquet"
-    peer = Peer("VespaG, as published and not run here, at most", 30 * 60)
-    return [Row("`deogen scan --all`", size, cost, peer).under(15 * 60, 2000)]
+    peer = Peer("VespaG's published upper bound, not run here", 30 * 60)
+    row = Row("`deogen scan --all`", size, cost, peer).under(15 * 60, 2000)
+    return [row.must("every substitution", rows == possible)]
