@@ -10,8 +10,8 @@ from deogen.alignment.alignment import Alignment
 from deogen.alignment.phmmer import search
 from deogen.alignment.readers import read_alignment
 from deogen.benchmark.scorers import Method, Scorer
+from deogen.features.from_alignment import alignment_scores
 from deogen.features.registry import FEATURES
-from deogen.features.tracks import alignment_scores
 from deogen.parallel import core_count
 from deogen.sources.scans import Assay
 from deogen.variants.residues import UNKNOWN

@@ -54,6 +54,8 @@ def main(arguments: list[str] | None = None) -> None:
             _application(arguments)(arguments, prog_name="deogen")
         finally:
             sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         _drop_pending_output()
         sys.exit(1)

@@ -1,15 +1,11 @@
 """Tracks: what is computed for a whole protein at once, as (length,) or (length, 20) arrays."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deogen.variants.residues import UNKNOWN
-
-if TYPE_CHECKING:
-    from deogen.alignment.alignment import Alignment
 
 Tracks = dict[str, np.ndarray]
 
@@ -77,26 +73,3 @@ def against_wild_type(values: np.ndarray, query: NDArray[np.uint8]) -> np.ndarra
 
 def entropy(log_probabilities: np.ndarray) -> np.ndarray:
     return -(np.exp(log_probabilities) * log_probabilities).sum(1)
-
-
-def alignment_tracks(alignment: "Alignment") -> Tracks:
-    """Every track that needs only an alignment."""
-    from deogen.features import columns
-    from deogen.features.provean import provean
-
-    return {
-        "provean": provean(alignment),
-        "log_odds": columns.log_odds_ratio(alignment),
-        "conservation": columns.conservation_index(alignment),
-        **columns.profile_tracks(alignment),
-    }
-
-
-def alignment_scores(alignment: "Alignment") -> dict[str, np.ndarray]:
-    """The (length, 20) values of the features that need only an alignment, by feature code."""
-    tracks, shape = alignment_tracks(alignment), (len(alignment.query), UNKNOWN)
-    names = {"PR": "provean", "CI": "conservation", "LO": "log_odds", "profile": "profile"}
-    return {
-        code: np.broadcast_to(tracks[name].reshape(shape[0], -1), shape)
-        for code, name in names.items()
-    }

@@ -8,8 +8,9 @@ from deogen.alignment.alignment import Alignment
 from deogen.errors import UnusableFileError, UsageError, needs_extra
 from deogen.features.atlas import Atlas
 from deogen.features.context.domains import search_domains
+from deogen.features.from_alignment import alignment_tracks
 from deogen.features.language import LANGUAGE_TRACKS, language_tracks
-from deogen.features.tracks import ProteinTracks, Tracks, alignment_tracks, summarised
+from deogen.features.tracks import ProteinTracks, Tracks, summarised
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein

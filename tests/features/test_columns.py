@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deogen.features.columns import conservation_index, log_odds_ratio, profile_tracks
-from deogen.features.tracks import alignment_tracks
+from deogen.features.from_alignment import alignment_tracks
 from deogen.variants.residues import AMINO_ACIDS
 from tests.examples import RAS, aligned
 

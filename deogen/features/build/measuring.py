@@ -2,7 +2,7 @@
 
 from deogen.alignment.alignment import Alignment
 from deogen.features.build.workspace import Workspace
-from deogen.features.tracks import alignment_tracks
+from deogen.features.from_alignment import alignment_tracks
 from deogen.parallel import run_all
 from deogen.variants.proteome import Protein
 
