@@ -16,11 +16,18 @@ def _fresh_option(*names: str, help: str) -> Any:
     return typer.Option(*names, help=help, rich_help_panel="Computing the features afresh")
 
 
+def _unless_dash(output: Path | None) -> Path | None:
+    return None if output == Path("-") else output
+
+
 FormatOption = Annotated[
     Format | None, typer.Option("--format", "-f", help="By default, as the name of -o shows.")
 ]
 OutputOption = Annotated[
-    Path | None, typer.Option("--output", "-o", help="The file to write, if not standard output.")
+    Path | None,
+    typer.Option(
+        "--output", "-o", callback=_unless_dash, help="The file to write, if not standard output."
+    ),
 ]
 ExplainOption = Annotated[
     bool, typer.Option("--explain", help="Add each feature's value and contribution.")

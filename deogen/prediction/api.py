@@ -1,13 +1,14 @@
 """The functions that `import deogen` gives."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Unpack
 
+from deogen.errors import UsageError
 from deogen.prediction.result import Prediction, predictions
 from deogen.prediction.setup import Options, Setup, computes_afresh, set_up
 from deogen.variants.notation import parse_variant
-from deogen.variants.readers.records import Reading, Record, Source
+from deogen.variants.readers.records import MISSING, Reading, Record, Source
 from deogen.variants.readers.sheets import cell_text
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ def predict_many(
 
     if isinstance(variants, pd.DataFrame):
         return predict_frame(set_up(protein, **options), variants, reading or Reading(), explain)
-    listed = [variants] if isinstance(variants, str) else variants
+    listed = [variants] if isinstance(variants, str) else _unless_mapping(variants)
     frame = as_frame(predict_tables(listed, protein=protein, explain=explain, **options))
     return frame.set_axis(variants.index) if isinstance(variants, pd.Series) else frame
 
@@ -110,12 +111,21 @@ def prepare(
     return set_up(protein, **options), records
 
 
+def _unless_mapping(items: Iterable[Variant]) -> Iterable[Variant]:
+    """A dict would yield its keys, and lose the rest."""
+    if isinstance(items, Mapping):
+        raise UsageError("Give variants as strings, as pairs, or in a pandas DataFrame.")
+    return items
+
+
 def _record(variant: Variant, implied: bool) -> Record:
     if isinstance(variant, str):
         return Record(variant, (parse_variant(variant, implied=implied),))
     if not isinstance(variant, Iterable):
         return _record(cell_text(variant), implied)
-    protein, *change = [cell_text(part) for part in variant] or [""]
+    protein, *change = [
+        "" if t in MISSING else t for t in map(cell_text, _unless_mapping(variant))
+    ] or [""]
     text = " ".join([protein, *change]).strip()
     if not change:
         return _record(text, implied)

@@ -25,6 +25,7 @@ def text_array(texts: Sequence[str]) -> pa.Array:
 
 @lru_cache(maxsize=1024)
 def text_scalar(text: str) -> pa.Scalar:
+    """Unlike in `text_array`, the empty string stays one."""
     offsets = np.array([0, len(text.encode())], np.int32)
     buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text.encode())]
     return pa.Array.from_buffers(pa.string(), 1, buffers)[0]

@@ -22,7 +22,8 @@ def choose(resolver: Resolver, mentions: Sequence[Mention]) -> tuple[Mention, Ou
         return gravest, resolver.resolve(gravest)
     outcomes = [resolver.resolve(mention) for mention in mentions]
     settled = {o.protein.index for o in outcomes if o.protein and o.canonical and o.transcript}
-    ranks = [_rank(outcome, settled) for outcome in outcomes]
+    # A note marks an effect that bcftools found on one haplotype, not that of the variant alone.
+    ranks = [(*_rank(o, settled), bool(m.note)) for m, o in zip(mentions, outcomes, strict=True)]
     chosen = ranks.index(min(ranks))
     mention, outcome = mentions[chosen], outcomes[chosen]
     if outcome.protein is None or outcome.substitution is None:
@@ -60,10 +61,13 @@ def _elsewhere(chosen: Outcome, outcomes: Sequence[Outcome]) -> str:
     """What else the variant does, which the score does not cover."""
     notes = {}
     for other in outcomes:
+        differs = other.substitution not in (None, chosen.substitution)
         if other.substitution and other.protein and other.protein != chosen.protein:
             notes[other.protein.accession] = (
                 f"It is also {other.substitution} in {titled(other.protein)}."
             )
+        elif other.transcript == chosen.transcript and differs:
+            notes["phased"] = f"With a variant in phase it is {other.substitution}."
         elif kind := _disrupts(other):
             notes[kind] = f"On {other.transcript} it is {kind}."
     return " ".join(notes.values())

@@ -35,7 +35,7 @@ _TERMS = {
     Kind.STOP_GAIN: r"stop_?gain|nonsense(?!_mediated)",
     Kind.START_LOSS: r"start_?los|initiat\w+_codon|translation_start",
     Kind.STOP_LOSS: r"stop_?los|nonstop",
-    Kind.IN_FRAME: r"in_?frame|nonframeshift|protein_altering",
+    Kind.IN_FRAME: r"in_?frame|nonframeshift(?!_substitution)|protein_altering",
     Kind.SPLICE_SITE: r"splice_(?:donor|acceptor|site)(?!_region|_5th)|splicing",
     Kind.STRUCTURAL: r"ablation|amplification|exon_loss|copy_number|fusion|translocation|deletion"
     r"|duplication|insertion|indel|inversion",

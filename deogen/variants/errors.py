@@ -95,7 +95,7 @@ class ReferenceMismatchError(VariantError):
         self.given, self.found = change.wild_type, protein.sequence[change.position - 1]
         names = {**THREE_LETTER, "U": "Sec"}
         advice = "name the transcript or use the canonical UniProt position"
-        cause = f"the change may use another isoform's numbering: {hint or advice}"
+        cause = f"it may be numbered on another isoform or the mature protein: {hint or advice}"
         if self.found == change.mutant:
             cause = f"UniProt may hold the other allele of a common variant, or {cause}"
         super().__init__(

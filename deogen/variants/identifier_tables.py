@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from deogen.files import open_text, written_whole
 from deogen.variants.fasta import read_fasta
-from deogen.variants.pairing import Stretch, format_stretches, identical_stretches
+from deogen.variants.pairing import Stretch, format_stretches, identical_stretches, shared_stretches
 from deogen.variants.proteome import human_proteome
 from deogen.variants.shipped import AMBIGUOUS, FORMAT_LINE, protein_at
 from deogen.variants.transcripts import CANONICAL, Scope
@@ -118,6 +118,15 @@ def _sequenced(data: Path, gene_of: dict[str, list[str]]) -> dict[str, tuple[int
     return products
 
 
+def _codons(exons: Row) -> list[tuple[int, ...]]:
+    """The three places in the genome of each codon but the stop."""
+    bases: list[int] = []
+    for exon in exons["cds_exons"].split(","):
+        start, end = map(int, exon.split("-"))
+        bases += range(start, end + 1) if exons["strand"] == "+" else range(end, start - 1, -1)
+    return [tuple(bases[first : first + 3]) for first in range(0, len(bases) - 3, 3)]
+
+
 class Transcripts:
     """Every edition of every transcript that the data tell of."""
 
@@ -155,6 +164,22 @@ class Transcripts:
             for row in self.mane
             if row["RefSeq_prot"] and self.gene_of[_stem(row["RefSeq_nuc"])]
         }
+        self._map_by_exons()
+
+    def _map_by_exons(self) -> None:
+        """An isoform of unknown sequence shares codons with its gene's canonical MANE one."""
+        with_exons = {name: p for name, p in self.products.items() if name in self.exons}
+        canonical = {
+            p.accession: name for name, p in with_exons.items() if p.stretches == CANONICAL
+        }
+        for name, product in with_exons.items():
+            if not product.stretches and product.accession in canonical:
+                own, other = self.exons[name], self.exons[canonical[product.accession]]
+                codons = _codons(own)
+                stretches = shared_stretches(codons, _codons(other))
+                if stretches and own["chrom"] == other["chrom"]:
+                    mapped = str(len(codons)), format_stretches(stretches)
+                    self.products[name] = Product(product.accession, *mapped)
 
     def _product(self, refseq: str, ensembl: str, refseq_protein: str) -> Product:
         """A MANE transcript's product: by its sequence if that is known, else by its length."""

@@ -6,6 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from deogen.variants.asides import (
+    LONGEST_CHANGE,
+    TRANSCRIPT,
+    as_typed,
+    without_closing_asides,
+    without_opening_asides,
+)
 from deogen.variants.consequences import Kind
 from deogen.variants.errors import (
     HOW_TO_ANNOTATE,
@@ -25,14 +32,26 @@ _UNUSUAL = {
     **dict.fromkeys(["O", "PYL"], "pyrrolysine"),
     **dict.fromkeys(["B", "Z", "J", "ASX", "GLX", "XLE", "XAA"], "an undetermined residue"),
 }
-_LONGEST_CHANGE = 1000
+_KNOWN = "|".join([*_STANDARD, *_UNUSUAL])
 
 _SIMPLE = re.compile(r"(?:P\.)?([A-Z]{1,3})(\d{1,9})([A-Z]{1,3})", re.ASCII)
-_POSITION_FIRST = re.compile(r"(\d+)[\s,;]+([A-Z]{1,3})[\s,;/>]+([A-Z]{1,3})")
 _STOP = r"(?:\*|TER|X|STOP)"
-_RESIDUE = r"(?:[A-Z]{3}|[A-Z*])"
+_RESIDUE = rf"(?:{_KNOWN}|TER|[X*])"
 _AT = rf"{_RESIDUE}\d+"
-_SEVERAL = re.compile(rf"{_AT}[A-Z*=?]+[:;,/+&|]*(?:P\.)?{_AT}[A-Z*=?].*")
+# Other ways to write a change, each with the usual way.
+_SPELLINGS = [
+    (re.compile(pattern), usual)
+    for pattern, usual in [
+        (rf"(\d+)[\s,;]+({_RESIDUE})[\s,;/>]+({_RESIDUE})", r"\2\1\3"),  # 45 N S
+        (rf"(\d+)({_RESIDUE})>\1({_RESIDUE})", r"\2\1\3"),  # 45N>45S
+        (rf"(\d+)(?![ACGTU]>[ACGTU]$)({_RESIDUE})>({_RESIDUE})", r"\2\1\3"),  # 45N>S
+        (rf"(?![ACGTU]\d+>[ACGTU]$)({_AT})-?>({_RESIDUE})", r"\1\2"),  # N45>S
+        (rf"({_RESIDUE})-(\d+)-({_RESIDUE})", r"\1\2\3"),  # Asn-45-Ser
+        (rf"(?:\u0394|DELTA|DEL)[ -]?({_AT}\d)", r"\1DEL"),  # deltaF508
+        (r"\[([^];]+)\];\[(?:\1|\(?=\)?)\]", r"\1"),  # on both alleles, or beside a normal one
+    ]
+]
+_SEVERAL = re.compile(rf"{_AT}[A-Z*=?]+[-_:;,/+&|]*(?:P\.)?{_AT}[A-Z*=?].*")
 _KINDS = [
     (re.compile(pattern), kind)
     for pattern, kind in [
@@ -47,26 +66,29 @@ _KINDS = [
     ]
 ]
 _NUCLEOTIDE = re.compile(r"[CGMNR]\.[\d(*?\[-]|[CGMNR]\.[ACGT]\d|\d+[ACGT]+>[ACGT]", re.I)
-_COORDINATE = re.compile(r"(?:chr)?(?:\d\d?|[XY]|MT?)[\s:_,;-]+(?:g\.)?\d{3}|rs\d+$|NC_\d", re.I)
+# RS1, in capitals, is a gene.
+_COORDINATE = re.compile(
+    r"(?:chr)?(?:\d\d?|[XY]|MT?)[\s:_,;-]+(?:g\.)?\d{3}|(?-i:rs)\d+$|NC_\d", re.I
+)
 
-_TRANSCRIPT = r"(?:ENS[TP]\d{11}|[NX][MPR]_\d{6,9})(?:\.\d{1,3})?"
 _NAMES = re.compile(
-    rf"(?P<transcript>{_TRANSCRIPT})(?:_\d+)?(?:\s*\((?P<gene>[^()]+)\))?"
-    rf"|(?P<gene_first>[\w.-]+)\s*\((?P<transcript_last>{_TRANSCRIPT})\)"
+    rf"(?P<transcript>{TRANSCRIPT})(?:_\d+)?(?:\s*\((?P<gene>[^()]+)\))?"
+    rf"|(?P<gene_first>[\w.-]+)\s*\((?P<transcript_last>{TRANSCRIPT})\)"
     r"|(?P<isoform>(?P<accession>[A-Z]\d[A-Z\d]{3}\d(?:[A-Z][A-Z\d]{2}\d)?)-\d+)",
     re.I,
 )
 # The commonest case: a name that is neither an Ensembl id nor a change, and a simple change.
 _PLAIN_VARIANT = re.compile(
     r"(?!ENS|[A-Z]{1,3}\d+[A-Z]{1,3}\W)([A-Z][A-Z\d]+)[ :\t,]((?:P\.)?[A-Z]{1,3}\d+[A-Z]{1,3})",
-    re.I,
+    re.I | re.ASCII,
 )
 _FIRST_WORD = re.compile(r"([^\s:,;(]+(?: ?\([\w-]+(?:\.\d+)?\))?)[\s:,;]+(.*)", re.S)
-_KNOWN = "|".join([*_STANDARD, *_UNUSUAL])
-_A_CHANGE = re.compile(rf"(?:{_KNOWN})\d+(?:{_KNOWN}|TER|X|[*=])", re.I)
-_NO_NAME = re.compile(rf"[PCGMNR]\.|\[|(?:{_KNOWN})[\s,;]+\d|\d+[\s,;]+(?:{_KNOWN})[\s,;/>]", re.I)
-_PROTEIN_PART = re.compile(r"(?<![A-Z])P\..*", re.I | re.S)
-_EXON = re.compile(r"exon\d+:", re.I)
+_GLUED = re.compile(
+    rf"(?!P\.)([\w.-]{{2,40}}?)[-_./|(]((?:P\.\(?)?{_AT}(?:{_RESIDUE}|=|DEL|[A-Z]*FS\S*)\)*)", re.I
+)
+_NO_NAME = re.compile(
+    rf"[PCGMNR]\.|P |\[|EXON ?\d|(?:{_KNOWN})[\s,;]+\d|\d+[\s,;]+(?:{_KNOWN})[\s,;/>]", re.I
+)
 
 
 class Mention(NamedTuple):
@@ -89,8 +111,9 @@ def parse_change(text: str) -> Substitution:
     >>> parse_change("p.(Asn45Ser)")
     Substitution(wild_type='N', position=45, mutant='S')
     """
-    bare = text.upper().removeprefix("P.")
-    match = _SIMPLE.fullmatch(bare) or _SIMPLE.fullmatch(bare := _bare(text))
+    match = _SIMPLE.fullmatch(bare := text.upper().removeprefix("P."))
+    if not (match and match[1] in _STANDARD):
+        match = _SIMPLE.fullmatch(bare := _bare(text))
     if match and match[1] in _STANDARD and match[3] in _STANDARD:
         change = Substitution(_STANDARD[match[1]], int(match[2]), _STANDARD[match[3]])
         if change.wild_type == change.mutant:
@@ -103,11 +126,13 @@ def parse_change(text: str) -> Substitution:
 
 def _bare(text: str) -> str:
     """Upper case, without `p.`, brackets, spaces or URL escapes."""
-    bare = unquote(text).strip().upper()
-    if len(bare) > _LONGEST_CHANGE:
+    bare = re.sub("^p ?(?=[A-Z])", "", unquote(text).strip()).upper()
+    if len(bare) > LONGEST_CHANGE:
         return ""
-    if reordered := _POSITION_FIRST.fullmatch(bare):
-        return reordered.expand(r"\2\1\3")
+    bare = bare.removeprefix("P.")
+    for spelling, usual in _SPELLINGS:
+        if match := spelling.fullmatch(bare):
+            bare = match.expand(usual)
     return re.sub(r"[\s()\[\]]", "", bare).removeprefix("P.")
 
 
@@ -121,7 +146,7 @@ def _why_not_missense(text: str, bare: str) -> VariantError:
     for pattern, kind in _KINDS:
         if pattern.fullmatch(bare):
             return kind.error(text)
-    if _SEVERAL.fullmatch(bare) or re.fullmatch(r"[A-Z]{4,}\d+[A-Z]{4,}", bare):
+    if _SEVERAL.fullmatch(bare) or _is_run_of_residues(bare):
         return several_changes(text)
     if match := _SIMPLE.fullmatch(bare):
         residues = match[1], match[3]
@@ -138,6 +163,12 @@ def _why_not_missense(text: str, bare: str) -> VariantError:
     return UnreadableError(
         f"{quoted(text)} cannot be read as a protein change; write it as N45S or p.Asn45Ser."
     )
+
+
+def _is_run_of_residues(bare: str) -> bool:
+    """As in `GlyAla12AspVal`, or MAF's `GAGG12DVAA`."""
+    match = re.fullmatch(r"([A-Z]{4,})\d+([A-Z]{4,})", bare)
+    return match is not None and len(match[1]) == len(match[2])
 
 
 def several_changes(text: str) -> UnsupportedError:
@@ -162,26 +193,31 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
     if not protein and (plain := _PLAIN_VARIANT.fullmatch(text)):
         return Mention(plain[1], plain[2])
     protein, transcript = split_names(protein)
-    change = text.strip()
-    if _SIMPLE.fullmatch(change.upper()):
-        return Mention(protein, change, transcript)
+    if _SIMPLE.fullmatch(text.upper()):
+        return Mention(protein, text, transcript)
     implied = implied or bool(protein or transcript)
+    change, closing_transcript = without_closing_asides(as_typed(text))
+    if (glued := _GLUED.fullmatch(change)) and not is_readable(change):
+        change = f"{glued[1]} {glued[2]}"
     for is_first in (True, False):
         parts = _FIRST_WORD.fullmatch(change)
         if not parts or _COORDINATE.match(change) or _NO_NAME.match(change):
             break
         name, named_transcript = split_names(parts[1])
-        if not named_transcript and (not is_first or (implied and _A_CHANGE.fullmatch(name))):
+        if not named_transcript and (not is_first or (implied and is_readable(name))):
             break
         protein, transcript, change = name or protein, named_transcript or transcript, parts[2]
-    if (_NUCLEOTIDE.match(change) or _EXON.match(change)) and (
-        part := _PROTEIN_PART.search(change)
-    ):
-        between = re.findall(_TRANSCRIPT, change[: part.start()].upper())
-        transcript = between[-1] if between else transcript
-        unbalanced = part[0].count(")") > part[0].count("(")
-        change = part[0].removesuffix(")") if unbalanced else part[0]
-    return Mention(protein, change, transcript)
+    change, opening_transcript = without_opening_asides(change)
+    return Mention(protein, change, opening_transcript or transcript or closing_transcript)
+
+
+def is_readable(change: str) -> bool:
+    """Whether the text is a change of any kind, with no name before it."""
+    try:
+        parse_change(change)
+    except VariantError as error:
+        return not isinstance(error, UnreadableError)
+    return True
 
 
 def holds_protein_change(text: str) -> bool:
@@ -207,7 +243,7 @@ def split_names(text: str) -> tuple[str, str]:
 @lru_cache(maxsize=1 << 16)
 def transcript_id(text: str) -> str:
     """The Ensembl or RefSeq id in a cell; any other name of a transcript is kept as it is."""
-    ids = set(re.findall(_TRANSCRIPT, text.upper()))
+    ids = set(re.findall(TRANSCRIPT, text.upper()))
     return ids.pop() if len(ids) == 1 else text
 
 

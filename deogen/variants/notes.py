@@ -50,11 +50,13 @@ def mane_note(protein: Protein, change: Substitution) -> str:
     return f"On MANE Select {transcript}, another isoform, this is {there}." * (there != change)
 
 
-def mane_hint(protein: Protein, change: Substitution) -> str:
+def numbering_hint(protein: Protein, change: Substitution) -> str:
+    """What a change that does not fit would be, in a numbering where it does."""
     transcript, stretches = differing_mane().get(protein.accession, ("", ()))
-    position = carry_over(change.position, stretches)
-    if position is None or protein.sequence[position - 1] != change.wild_type:
-        return ""
-    return (
-        f"if it counts along MANE Select {transcript}, it is {change._replace(position=position)}"
-    )
+    for position, numbering in [
+        (carry_over(change.position, stretches), f"counts along MANE Select {transcript}"),
+        (change.position + 1, "leaves out the first methionine"),  # as HBB E6V and SOD1 A4V do
+    ]:
+        if position and protein.sequence[position - 1 : position] == change.wild_type:
+            return f"if it {numbering}, it is {change._replace(position=position)}"
+    return ""

@@ -1,8 +1,8 @@
 """Where an isoform is identical to the canonical sequence, so that positions carry over."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +63,19 @@ def identical_stretches(isoform: str, canonical: str) -> Stretches:
         for s, head, tail in zip(chain, heads, tails, strict=True)
         if s.length > head + tail
     )
+
+
+def shared_stretches(isoform: Sequence[Hashable], canonical: Sequence[Hashable]) -> Stretches:
+    """Where two transcripts have the same codons, each given by its place in the genome."""
+    place = {codon: number for number, codon in enumerate(canonical, 1)}
+    shifts = [place[c] - number if c in place else None for number, c in enumerate(isoform, 1)]
+    stretches, start = [], 1
+    for shift, run in groupby(shifts):
+        length = len(list(run))
+        if shift is not None:
+            stretches.append(Stretch(start, start + shift, length))
+        start += length
+    return tuple(stretches)
 
 
 def map_positions(source: str, canonical: str) -> NDArray[np.int32]:

@@ -25,10 +25,9 @@ from deogen.variants.notation import (
     Mention,
     is_nucleotide_level,
     parse_change,
-    parse_variant,
     several_changes,
 )
-from deogen.variants.notes import joined, mane_hint, mane_note, naming_note
+from deogen.variants.notes import joined, mane_note, naming_note, numbering_hint
 from deogen.variants.pairing import identical_stretches
 from deogen.variants.proteome import Protein
 from deogen.variants.substitution import Substitution, Variants
@@ -183,7 +182,7 @@ def _check(protein: Protein, change: Substitution) -> None:
     if not 0 < change.position <= len(protein.sequence):
         raise OutOfRangeError(protein, change.position)
     if protein.sequence[change.position - 1] != change.wild_type:
-        raise ReferenceMismatchError(protein, change, mane_hint(protein, change))
+        raise ReferenceMismatchError(protein, change, numbering_hint(protein, change))
     if change.position == 1 and change.wild_type == "M":
         raise Kind.START_LOSS.error(str(change))
 
@@ -212,10 +211,3 @@ class Resolved:
                 (o.protein.index, o.substitution) for o in outcomes if o.protein and o.substitution
             ),
         )
-
-
-def resolve(proteins: Sequence[str], changes: Sequence[str]) -> Resolved:
-    """Resolve many rows. A change may name its own protein, as in `NP_000537.3:p.Arg175His`."""
-    resolver = Resolver()
-    pairs = zip(changes, proteins, strict=True)
-    return Resolved.of([resolver.resolve(parse_variant(*pair)) for pair in pairs])

@@ -68,6 +68,8 @@ def _edition(line: str, stem: str) -> Edition:
 def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edition, ...]:
     """What the transcript may encode, given its version, the assembly and the stated length."""
     stem, _, version = transcript.partition(".")
+    if version and not version.isdecimal():  # such as a cell that lists several transcripts
+        return ()
     known = [_edition(line, stem) for line in _lines_of_id().get(stem, ())]
     exact = [e for e in known if version and e.version == version and e.scope is Scope.CURRENT]
     lifted = [e for e in known if e.scope in (Scope.GRCH37, Scope.RIVAL)]
@@ -119,6 +121,12 @@ def other_isoform(change: str, transcript: str, problem: str) -> OtherIsoformErr
 
 
 def unknown_transcript(transcript: str) -> UnknownProteinError:
+    if isoform := re.fullmatch(r"(\w+)-\d+", transcript):
+        return UnknownProteinError(
+            transcript,
+            f"{transcript} is an isoform, and deogen holds canonical sequences alone; give "
+            f"{isoform[1]} to use the canonical numbering.",
+        )
     return UnknownProteinError(
         transcript,
         f"{transcript} is not a known transcript of a reviewed human protein; give a UniProt "

@@ -90,6 +90,12 @@ def test_a_file_gives_a_summary_and_fails_only_if_strict(run, tmp_path):
     assert len(json.loads((tmp_path / "out.json").read_text())) == 2
 
 
+def test_a_dash_is_standard_output(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "Baseline" in run("predict", "TP53", "R175H", "-o", "-")[1]
+    assert not list(tmp_path.iterdir())
+
+
 def test_standard_input_to_a_table_needs_no_pandas():
     code = (
         "import sys; from deogen.cli import main\n"

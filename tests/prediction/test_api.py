@@ -65,6 +65,27 @@ def test_a_frame_keeps_its_index_columns_and_types():
     assert predict_many(mine, protein="TP53").variant.tolist() == ["R175H", "R248H"]
 
 
+@pytest.mark.parametrize(
+    "mine",
+    [
+        pd.DataFrame([("TP53", "R175H")]),
+        pd.DataFrame(["TP53 R175H"]),
+        pd.DataFrame({"gene": ["TP53"], "change": ["R175H"]}).set_index("gene"),
+    ],
+)
+def test_a_frame_needs_no_usual_names_and_may_have_its_genes_in_the_index(mine):
+    frame = predict_many(mine)
+    assert (frame.variant.tolist(), frame.index.equals(mine.index)) == (["R175H"], True)
+
+
+def test_missing_parts_empty_frames_and_other_containers():
+    assert predict_many([(pd.NA, "R175H")], protein="TP53").variant.tolist() == ["R175H"]
+    assert list(predict_many(pd.DataFrame())) == list(KEYS)
+    for variants in ({"TP53": "R175H"}, [{"gene": "TP53", "change": "R175H"}]):
+        with pytest.raises(DeogenError, match="DataFrame"):
+            predict_many(variants)
+
+
 def test_a_scan_agrees_with_single_predictions_and_scores_no_start_loss():
     frame = scan("TGFBR1", explain=True).set_index("variant")
     assert len(frame) == 19 * len(TGFBR1)

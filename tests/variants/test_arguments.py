@@ -14,6 +14,13 @@ from deogen.variants.arguments import variants_in
         ("YAP1 D170N:I193K", [("YAP1", "D170N:I193K")]),
         ("NOSUCHGENE R175H", [("NOSUCHGENE", "R175H")]),
         ("TP53 nonsense R175H", [("TP53", "nonsense"), ("TP53", "R175H")]),
+        ("TP53 R175H BRAC1 R248Q", [("TP53", "R175H"), ("BRAC1", "R248Q")]),
+        ("TP53 R175H DDX3X R326H", [("TP53", "R175H"), ("DDX3X", "R326H")]),
+        ("TP53 R175H A2M I1000V", [("TP53", "R175H"), ("A2M", "I1000V")]),
+        ("CALM1 A2L A2M A2N", [("CALM1", "A2L"), ("CALM1", "A2M"), ("CALM1", "A2N")]),
+        ("TP53, R175H, R248Q", [("TP53", "R175H"), ("TP53", "R248Q")]),
+        ("TP53 NM_000546.6 c.524G>A p.R175H", [("TP53(NM_000546.6)", "c.524G>A p.R175H")]),
+        ("P04637 175 R H", [("P04637", "175 R H")]),
         ("17:7675088:C:T", ["17:7675088:C:T"]),
     ],
 )

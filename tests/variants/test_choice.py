@@ -59,3 +59,9 @@ def test_of_two_products_the_main_one_is_scored_and_the_other_named():
         "P42771",
         "It is also R115L in Q8N726 (CDKN2A).",
     )
+
+
+def test_a_variant_speaks_for_itself_before_its_haplotype_does():
+    joint = tp53(CANONICAL, "R175Y")._replace(note="This is a joint effect.")
+    outcome = outcome_in_any_order(joint, tp53(CANONICAL, "R175H"))
+    assert (str(outcome.substitution), "R175Y" in outcome.note) == ("R175H", True)

@@ -73,3 +73,8 @@ def test_own_sequence_from_letters_or_a_file(tmp_path):
 def test_own_sequence_is_refused(letters, word):
     with pytest.raises(DeogenError, match=word):
         own_protein(letters)
+
+
+def test_a_uniprot_isoform_is_refused_with_the_accession_to_use():
+    with pytest.raises(UnknownProteinError, match="give P04637 "):
+        find_protein("P04637-1")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from deogen.variants.errors import VariantError
 from deogen.variants.notation import change_from_residues, parse_change, parse_variant
+from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Substitution
 
@@ -68,15 +69,27 @@ def test_any_text_gives_a_change_or_a_variant_error(text):
         ("R213* R213X p.Gln6Ter p.Arg213Stop p.K2_L3insTer", "not_missense", "stop gain"),
         ("p.Met1? M1I p.Met1Val p.0 p.(Met1?) p.Met1ext-5", "not_missense", "start loss"),
         ("p.Ter394Cys *394C p.Ter110GlnextTer17", "not_missense", "stop loss"),
-        ("p.Phe508del p.K2_L3insQ p.Ala3dup p.Cys28delinsTrpVal", "not_missense", "in-frame"),
+        (
+            "p.Phe508del p.K2_L3insQ p.Ala3dup p.Cys28delinsTrpVal deltaF508",
+            "not_missense",
+            "in-frame",
+        ),
         ("p.X168_splice", "not_missense", "splice"),
         ("p.? p.Arg175?", "not_missense", "unknown effect"),
         ("p.Sec462Gly U462G p.Cys462Sec", "unsupported", "selenocysteine"),
         ("p.Arg175Xaa R175B", "unsupported", "undetermined"),
-        ("D170N:I193K p.[Asp170Asn;Ile193Lys] D170N/I193K D170N+I193K", "unsupported", "multiple"),
+        (
+            "D170N:I193K p.[Asp170Asn;Ile193Lys] D170N/I193K D170N+I193K D170N_I193K",
+            "unsupported",
+            "multiple",
+        ),
         ("p.Trp24=/Cys R175H/C", "unsupported", "alternatives"),
-        ("c.524G>A c.G524A 17:7675088:C:T chr17-7675088-C-T rs28934578", "unsupported", "vep"),
-        ("R175 175H Foo175His R-5H R1e3H", "unreadable", "N45S"),
+        (
+            "c.524G>A c.G524A 245G>A 17:7675088:C:T chr17-7675088-C-T rs28934578",
+            "unsupported",
+            "vep",
+        ),
+        ("R175 175H Foo175His R-5H R1e3H DDX3X p.PR175H", "unreadable", "N45S"),
     ],
 )
 def test_other_changes_are_named(texts, status, word):
@@ -95,6 +108,8 @@ def test_other_changes_are_named(texts, status, word):
         ("TP53 c.407G>A NP_001119590.1:p.R136H", ("TP53", "p.R136H", "NP_001119590.1")),
         ("enst00000269305 r175h", ("", "r175h", "ENST00000269305")),
         ("P04637-2:R175H", ("P04637", "R175H", "P04637-2")),
+        ("TP53 p.R136H (NM_001126118.2)", ("TP53", "p.R136H", "NM_001126118.2")),
+        ("TP53 c.524G>A uc002gij.3 p.R175H", ("TP53", "p.R175H", "UC002GIJ.3")),
         ("P04637 175 R H", ("P04637", "175 R H", "")),
     ],
 )
@@ -102,10 +117,39 @@ def test_transcripts_are_kept_wherever_they_stand(text, parts):
     assert parse_variant(text)[:3] == parts
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"TP53{joint}R175H" for joint in ("_", "-", ".", "/", "|", "_p.", "\u2013", " p", " p ")),
+        *("TP53(R175H)", "TP53(p.(Arg175His))", "TP53 R175H.", "TP53 R175H\u200b # a hotspot"),
+        *("TP53 175R>H", "TP53 175R>175H", "TP53 Arg175\u2192His", "TP53 Arg-175-His"),
+        *("TP53 p.Arg175His (c.524G>A, het)", "TP53 R175H rs28934578", "TP53 c.524G>A (R175H)"),
+        *("TP53 exon5 c.524G>A p.R175H", "TP53 p.[(Arg175His)];[(Arg175His)]"),
+    ],
+)
+def test_variants_as_papers_and_reports_write_them(text):
+    mention = parse_variant(text)
+    assert (mention.protein, str(parse_change(mention.change))) == ("TP53", "R175H")
+
+
+@pytest.mark.parametrize(
+    "text", ["p.R175H; c.375+1G>A", "Q35fs R175H", "Q35fs_R175H", "K2_R175H x", "R175H R248Q het"]
+)
+def test_a_second_variant_is_never_passed_over(text):
+    with pytest.raises(VariantError):
+        parse_change(parse_variant(text, "NM_000546.6").change)
+
+
 def test_a_gene_that_looks_like_a_change_is_one_only_when_no_protein_is_known():
     assert parse_variant("A2M:D3N").protein == "A2M"
     assert parse_variant("A2M:D3N", "YAP1")[:2] == ("YAP1", "A2M:D3N")
     assert parse_variant("A2M:D3N", implied=True)[:2] == ("", "A2M:D3N")
+
+
+def test_no_gene_symbol_is_cut_in_two():
+    genes = [gene for gene in human_proteome().genes if "-" in gene or "_" in gene]
+    assert [gene for gene in genes if parse_variant(gene).protein] == []
+    assert parse_variant("RS1:R102W", implied=True).protein == "RS1"
 
 
 def test_unchanged_residues_around_a_change_are_dropped():

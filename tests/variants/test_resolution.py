@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from deogen.variants.notation import Mention, parse_variant
 from deogen.variants.proteome import human_proteome
-from deogen.variants.resolution import Resolver, resolve
+from deogen.variants.resolution import Resolved, Resolver
 from deogen.variants.transcripts import read_transcript_proteins
 
 
@@ -19,6 +19,7 @@ def told(text, **settings):
     ("text", "start", "words"),
     [
         ("Q15910 p.Y646N", "reference_mismatch", ["646", "is I (Ile)", "isoform", "Y641N"]),
+        ("HBB E6V", "reference_mismatch", ["first methionine", "E7V"]),
         ("AKT1:Asp46Glu", "ok: P31749 D46E", []),
         ("GNB1 p.Phe235%3D", "not_missense", ["synonymous"]),
         ("ALDH3A2 p.Gln35ArgfsTer7", "not_missense", ["frameshift"]),
@@ -47,6 +48,19 @@ def test_inputs_that_broke_other_tools(text, start, words):
 def test_another_isoform_is_mapped_and_both_numberings_are_shown():
     assert told("NM_004456.5:p.Tyr646Asn").startswith("ok: Q15910 Y641N Y646N on NM_004456.5")
     assert "NM_004456.5, another isoform, this is Y646N" in told("EZH2 Y641N")
+
+
+def test_mane_transcripts_of_one_gene_are_mapped_by_the_codons_that_they_share():
+    # KRAS4B is MANE Select, and has its own last exon after residue 150. UniProt has KRAS4A.
+    assert told("NM_004985.5(KRAS):c.35G>A (p.Gly12Asp)").startswith("ok: P01116 G12D")
+    assert told("NM_004985.5:p.Val152Gly").startswith("other_isoform")
+    # BRAF's Plus Clinical transcript has 40 more residues, and ClinVar's V640E.
+    assert told("NM_001374258.1:p.Val640Glu").startswith("ok: P15056 V600E")
+
+
+def test_a_list_of_transcripts_is_not_taken_for_its_first():
+    mention = Mention("TP53", "R175H", "NM_000546.6;NM_001126115.1")
+    assert told(mention).startswith("other_isoform")
 
 
 def test_residues_that_only_the_other_isoform_has_are_not_mapped():
@@ -96,7 +110,9 @@ def test_the_users_fasta_maps_an_isoform_of_titin(tmp_path):
 @given(st.integers(0, len(human_proteome()) - 1), st.integers(1, 600), st.sampled_from("ALSG"))
 def test_a_change_is_ok_exactly_when_its_reference_residue_is_there(index, position, wild_type):
     protein = human_proteome()[index]
-    resolved = resolve([protein.accession], [f"{wild_type}{position}W"])
+    resolved = Resolved.of(
+        [Resolver().resolve(Mention(protein.accession, f"{wild_type}{position}W"))]
+    )
     there = protein.sequence[position - 1 : position] == wild_type
     assert resolved.ok.tolist() == [there]
     assert resolved.variants.position.tolist() == [position] * there

@@ -1,12 +1,13 @@
 """The consequence fields of VEP, SnpEff, bcftools csq, ANNOVAR and MAF, as mentions."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from deogen.variants.errors import UnsupportedError
 from deogen.variants.identifiers import products
 from deogen.variants.notation import Mention, change_from_residues, transcript_id
+from deogen.variants.readers.records import MISSING
 
 Fields = Mapping[str, str]
 
@@ -97,13 +98,34 @@ def bcftools_mention(fields: Fields) -> Mention:
     return Mention(fields.get("gene", ""), change, transcript, terms, note=note)
 
 
-def annovar_mentions(changes: str, terms: str) -> Iterator[Mention]:
+def is_annovar_field(name: str, field: str) -> bool:
+    """ANNOVAR adds the database to a name, as in `Gene.refGene`."""
+    return bool(re.fullmatch(rf"{field}(?:[._]\w+)?", name, re.I))
+
+
+def annovar_mentions(changes: str, functions: Iterable[str], gene: str) -> list[Mention]:
     """From `GENE:NM_144701:exon9:c.G1142A:p.R381Q` and its like, joined by `,` or `;`."""
+    terms, mentions = ",".join(words for words in functions if words not in MISSING), []
     for entry in dict.fromkeys(re.split("[,;]", changes)):
         parts = entry.strip().split(":")
         if len(parts) > 2:
             change = parts[-1] if parts[-1].lower().startswith("p.") else ""
-            yield Mention(parts[0], change, transcript_id(parts[1]) or _UNNAMED, terms)
+            mentions.append(Mention(parts[0], change, transcript_id(parts[1]) or _UNNAMED, terms))
+    return mentions or [Mention(gene, "", terms=terms)]
+
+
+def annovar_alleles(info: str) -> list[list[Mention]]:
+    """From the INFO of `table_annovar.pl -vcfinput`, which has a block for each allele."""
+    blocks = info.split("ALLELE_END")[:-1]
+    return [_annovar_block([p.partition("=")[::2] for p in block.split(";")]) for block in blocks]
+
+
+def _annovar_block(pairs: list[tuple[str, str]]) -> list[Mention]:
+    def values(field: str) -> list[str]:
+        return [text.replace(r"\x3b", ";") for name, text in pairs if is_annovar_field(name, field)]
+
+    functions = values("ExonicFunc") + values("Func")
+    return annovar_mentions(",".join(values("AAChange")), functions, "".join(values("Gene")[:1]))
 
 
 def maf_mentions(all_effects: str, gene: str) -> Iterable[Mention]:

@@ -1,25 +1,26 @@
 """Which columns of a table hold the variant, by their usual names and by what they hold."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from deogen.errors import UsageError
-from deogen.variants.consequences import says_splicing
-from deogen.variants.identifiers import names_protein
+from deogen.variants.consequences import says_missense, says_splicing
+from deogen.variants.identifiers import names_protein, products
 from deogen.variants.notation import (
-    Mention,
     holds_protein_change,
-    is_nucleotide_level,
     parse_variant,
     split_names,
     transcript_id,
 )
-from deogen.variants.readers.annotations import annovar_mentions, maf_mentions
+from deogen.variants.readers.annotations import maf_mentions
+from deogen.variants.readers.contents import holds_changes, holds_transcripts, mostly
 from deogen.variants.readers.delimited import Row
+from deogen.variants.readers.exports import export_reader, is_clinvar
 from deogen.variants.readers.records import (
     MISSING,
     Reading,
     Record,
+    first_value,
     is_spliceai_field,
     spliceai_is_high,
 )
@@ -37,7 +38,7 @@ CHANGE = _names(
     "HGVSp_Short HGVSp HGVS_Consequence Protein_Consequence hgvs_pro hgvs_protein HGVSp_VEP "
     "protein_change aa_change amino_acid_change protein_variant aa_variant aa_substitution "
     "substitution change variant variants mutation mutations mutant variation hgvs "
-    "target_id"
+    "aa_mutation mutation_aa alteration target_id"
 )
 PROTEIN = _names(
     "uniprot uniprot_id uniprot_acc uniprot_ac uniprot_accession uniprotkb swissprot_ac "
@@ -46,23 +47,16 @@ PROTEIN = _names(
 )
 TRANSCRIPT = _names(
     "transcript_id transcript feature feature_id ensembl_transcript_id ensembl_transcript enst "
-    "annotation_transcript refseq_transcript refseq_mrna_id refseq_id refseq"
+    "annotation_transcript refseq_transcript refseq_mrna_id refseq_id refseq isoform"
 )
 POSITION = _names("aa_position aa_pos position_aa protein_position residue position pos")
 REF = _names("ref_aa aa_ref wt_aa wild_type wt from reference ref")
 ALT = _names("alt_aa aa_alt mut_aa mt_aa mutant_aa mutant mut mt to alternate alt")
-TERMS = _names("consequence vep_annotation variant_classification molecular_consequence annotation")
+TERMS = _names("consequence vep_annotation variant_classification molecular_consequence")
 CHROMOSOME = _names("chrom chr chromosome")
 _BASE_POSITION = _names("start start_position position pos")
 _OF_BASES_TOO = _names("position pos reference ref alternate alt")
 _MAYBE_CHANGE = _names("protein name id input")
-# Older ClinVar exports give no consequence, but a name without a protein change shows it.
-_TERM_OF_NAME = [
-    (r"del|dup|ins|inv|^GRCh|^NCBI", "deletion"),
-    (r"c\.[-*]?\d+[-+][12]\D", "splice_site"),
-    (r"c\.[-*]?\d+[-+][3-8]\D", "splice_region"),
-    (r"c\.(?:[-*]|\d+[-+])", "non_coding"),
-]
 
 
 def is_header(row: Row, reading: Reading) -> int:
@@ -76,16 +70,10 @@ def is_header(row: Row, reading: Reading) -> int:
             or (names.intersection(CHROMOSOME) and names.intersection(_BASE_POSITION))
             or {"gene", "protein"} <= names
             or "uploadedvariation" in names
-            or _is_clinvar(names)
+            or is_clinvar(names)
             or any(name.startswith("aachange") for name in names)
         )
     return enough * (1 + len(names.intersection(CHANGE + PROTEIN + POSITION + CHROMOSOME)))
-
-
-def _is_clinvar(names: set[str]) -> bool:
-    return "name" in names and bool(
-        names & {"alleleid", "alleleids", "variationid", "proteinchange"}
-    )
 
 
 class Layout:
@@ -96,34 +84,23 @@ class Layout:
     ) -> None:
         self._header, self._sample, self._implied = header, sample, implied
         self._names = names = [plain_name(name) for name in header]
-        self._terms = self._all(TERMS)
+        # gnomAD once called the consequence `Annotation`; other tables keep remarks there.
+        self._terms = self._all(TERMS) + [
+            i for i in self._all(["annotation"]) if any(says_missense(row[i]) for row in sample)
+        ]
         self._spliceai = [i for i, name in enumerate(header) if is_spliceai_field(name)]
-        self._all_effects = self._all(["alleffects"])
-        self.from_assay = "hgvspro" in names
-        self._read: Callable[[Row, str], tuple[str, list[Mention]]] = self._plain
-        if not (reading.change_column or reading.position_column):
-            if _is_clinvar(set(names)):
-                self._read = self._clinvar
-            elif {"input", "accession", "variant", "status", "model"} <= set(header):
-                self._read = self._own_output
-            elif annovar := [
-                column
-                for column in self._of_annovar("AAChange")
-                if "." in header[column] or any(":exon" in row[column] for row in sample)
-            ]:
-                self._annovar_columns, self._read = annovar, self._annovar
-                self._terms = self._of_annovar("ExonicFunc") + self._of_annovar("Func")
-                self._proteins = self._of_annovar("Gene")[:1]
-        if self._read == self._plain:
-            self._find_columns(reading)
+        self.from_assay = "hgvspro" in names or "dmsscore" in names
+        is_named = reading.change_column or reading.position_column
+        export = None if is_named else export_reader(header, sample)
+        self._read = export or self._plain
+        if export is None:
+            self._change = self._change_columns(reading)
+            self._proteins = self._protein_columns(reading.protein_column)
+            self._transcripts = self._transcript_columns(reading.transcript_column)
+            self._all_effects = self._all(["alleffects"] * (reading.transcript_column is None))
 
     def _all(self, names: Sequence[str]) -> list[int]:
         return [i for name in names for i, found in enumerate(self._names) if found == name]
-
-    def _of_annovar(self, name: str) -> list[int]:
-        """ANNOVAR adds the database to a column's name, as in `Gene.refGene`."""
-        pattern = re.compile(rf"{name}(?:[._]\w+)?", re.I)
-        return [column for column, found in enumerate(self._header) if pattern.fullmatch(found)]
 
     def _chosen(self, given: str | None, usual: Sequence[str]) -> list[int]:
         if given is None:
@@ -135,33 +112,52 @@ class Layout:
             raise UsageError(f"There is no column {given!r}; the columns are {self._header}.")
         return found if given else []
 
-    def _find_columns(self, reading: Reading) -> None:
+    def _change_columns(self, reading: Reading) -> list[int]:
         options = self._change_options(reading)
-        if not options:
+        for columns in options:
+            if any(holds_protein_change(self._text(row, columns)) for row in self._sample):
+                return columns
+        found = [i for i in range(len(self._header)) if holds_changes(self._sample, i)]
+        found = [i for i in self._all(_MAYBE_CHANGE) if i in found][:1] or found
+        if len(found) == 1 and not (reading.change_column or reading.position_column):
+            return found
+        if options and (len(found) < 2 or reading.change_column or reading.position_column):
+            return options[0]
+        if found:
             raise UsageError(
-                f"No column holds a protein change; pick among {self._header} with --change-column."
+                f"The columns {[self._header[i] for i in found]} all hold protein changes; pick "
+                "one with --change-column."
             )
-        self._change = next(
-            (
-                columns
-                for columns in options
-                if any(holds_protein_change(self._text(row, columns)) for row in self._sample)
-            ),
-            options[0],
+        raise UsageError(
+            f"No column holds a protein change; pick among {self._header} with --change-column, "
+            "or with --ref-column, --position-column and --alt-column."
         )
-        proteins = [i for i in self._chosen(reading.protein_column, PROTEIN) if [i] != self._change]
-        known = [i for i in proteins if any(names_protein(row[i]) for row in self._sample)]
-        # An `id` or `accession` may be the row's own, as in MaveDB.
-        vague = self._all(["id", "accession"]) if self._implied or self.from_assay else []
-        self._proteins = known or [i for i in proteins if reading.protein_column or i not in vague]
-        self._transcripts = [
+
+    def _protein_columns(self, given: str | None) -> list[int]:
+        """In order of preference. One that seldom names a protein may hold descriptions."""
+        named = [i for i in self._chosen(given, PROTEIN) if [i] != self._change]
+        known = [i for i in named if any(names_protein(row[i]) for row in self._sample)]
+        if known or given is not None:
+            return sorted(known, key=lambda i: not mostly(self._sample, i, names_protein)) or named
+        if self._implied or self.from_assay:
+            # An `id` or `accession` may be the row's own, as in MaveDB.
+            return [i for i in named if i not in self._all(["id", "accession"])]
+        others = (i for i in range(len(self._header)) if i not in self._change)
+        return [i for i in others if mostly(self._sample, i, _is_official)][:1] or named
+
+    def _transcript_columns(self, given: str | None) -> list[int]:
+        """Under any name, as a column of `NM_000546.6:c.524G>A`, unless UniProt's ids are given."""
+        named = [
             column
-            for column in self._chosen(reading.transcript_column, TRANSCRIPT)
+            for column in self._chosen(given, TRANSCRIPT)
             if self._names[column] != "feature"
             or any(split_names(row[column])[1] for row in self._sample)
         ]
-        if reading.transcript_column is not None:
-            self._all_effects = []
+        by_uniprot = any(mostly(self._sample, i, _is_uniprot_id) for i in self._proteins[:1])
+        if named or given is not None or by_uniprot:
+            return named
+        others = (i for i in range(len(self._header)) if i not in self._change + self._proteins[:1])
+        return [column for column in others if holds_transcripts(self._sample, column)]
 
     def _change_options(self, reading: Reading) -> list[list[int]]:
         """Ways to read the change: one column, three, or the two of a coordinate."""
@@ -182,20 +178,14 @@ class Layout:
         if triple and self._look_like_bases(triple[0][::2]):
             triple = []
         single = [[column] for column in self._all(CHANGE)]
-        doubtful = [
-            [column]
-            for column in self._all(_MAYBE_CHANGE)
-            if any(holds_protein_change(row[column]) for row in self._sample)
-            and not any(names_protein(row[column]) for row in self._sample)
-        ]
         coordinate = chromosome + self._all(_BASE_POSITION)[:1]
-        return single + triple + doubtful + [coordinate] * (len(coordinate) == 2)
+        return single + triple + [coordinate] * (len(coordinate) == 2)
 
     def _look_like_bases(self, columns: list[int]) -> bool:
         """A, C, G and T are residues too, and some would match by chance."""
         letters = {row[column].upper() for row in self._sample for column in columns}
         vague = all(self._names[column] in _OF_BASES_TOO for column in columns)
-        return vague and len(self._sample) >= 5 and letters <= {*"ACGT", ""}
+        return vague and bool(letters) and letters <= {*"ACGT", ""}
 
     @staticmethod
     def _text(row: Row, columns: list[int]) -> str:
@@ -208,51 +198,34 @@ class Layout:
 
     def record(self, row: Row) -> Record:
         terms = ",".join([row[column] for column in self._terms if row[column] not in MISSING])
-        text, mentions = self._read(row, terms)
-        splicing = bool(terms) and any(says_splicing(m.terms) for m in mentions)
-        for column in self._spliceai:
-            splicing = splicing or spliceai_is_high(row[column])
-        return Record(text, mentions, row, splicing)
+        record = self._read(row, terms)
+        if any(says_splicing(mention.terms) for mention in record.mentions) or any(
+            spliceai_is_high(row[column]) for column in self._spliceai
+        ):
+            return record._replace(splicing=True)
+        return record
 
-    def _plain(self, row: Row, terms: str) -> tuple[str, list[Mention]]:
-        protein, change = _first(row, self._proteins), self._text(row, self._change)
+    def _plain(self, row: Row, terms: str) -> Record:
+        protein, change = first_value(row, self._proteins), self._text(row, self._change)
         mention = parse_variant(change, protein, implied=self._implied)
         if not (self._transcripts or terms):
-            return f"{protein} {change}".strip(), [mention]
-        transcript = _first(row, self._transcripts)
+            return Record(f"{protein} {change}".strip(), [mention], row)
+        transcript = first_value(row, self._transcripts)
         # An id before the change is the one that its position counts along.
         numbered_on = mention.transcript or transcript_id(transcript)
         mentions = [mention._replace(transcript=numbered_on, terms=terms)]
         for column in self._all_effects:
             mentions += maf_mentions(row[column], protein)
-        return " ".join(filter(None, (protein, transcript, change))), mentions
+        return Record(" ".join(filter(None, (protein, transcript, change))), mentions, row)
 
-    def _clinvar(self, row: Row, terms: str) -> tuple[str, list[Mention]]:
-        """`Protein change` mixes isoforms, so only `Name` is read."""
-        name = row[self._names.index("name")]
-        mention = parse_variant(name)
-        if not mention.transcript or is_nucleotide_level(mention.change):
-            guesses = (term for pattern, term in _TERM_OF_NAME if re.search(pattern, name, re.I))
-            terms = terms or next(guesses, "")
-        if not (mention.transcript or is_nucleotide_level(name)):
-            return name, [Mention("", "", terms=terms or "unknown")]
-        return name, [mention._replace(terms=terms)]
 
-    def _annovar(self, row: Row, terms: str) -> tuple[str, list[Mention]]:
-        changes = ",".join(row[column] for column in self._annovar_columns)
-        gene = _first(row, self._proteins)
-        mentions = list(annovar_mentions(changes, terms)) or [Mention(gene, "", terms=terms)]
-        site = [row[column] for column in self._all(["chr", "start", "ref", "alt"])]
-        return ":".join(site) or changes, mentions
+def _is_official(text: str) -> bool:
+    """Aliases, such as `T`, could be anything in a column of unknown meaning."""
+    return _is_uniprot_id(text) or any(text.upper() == p.gene.upper() for p in products(text)[0])
 
-    def _own_output(self, row: Row, terms: str) -> tuple[str, list[Mention]]:
-        """Our `variant` is already in canonical numbering, whatever `transcript` says."""
-        text, accession, variant, transcript = (
-            row[self._header.index(name)] if name in self._header else ""
-            for name in ("input", "accession", "variant", "transcript")
-        )
-        mention = Mention(accession, variant) if variant else parse_variant(text, transcript)
-        return text, [mention._replace(terms=terms)]
+
+def _is_uniprot_id(text: str) -> bool:
+    return any(text.upper() in (p.accession, p.entry_name) for p in products(text)[0])
 
 
 def _whole_number(text: str) -> str:
@@ -262,10 +235,3 @@ def _whole_number(text: str) -> str:
     if re.fullmatch(r"\d\.\d+[eE]\+?0?[0-4]", text) and float(text).is_integer():
         return str(int(float(text)))
     return text
-
-
-def _first(row: Row, columns: list[int]) -> str:
-    for column in columns:
-        if row[column] not in MISSING:
-            return row[column]
-    return ""

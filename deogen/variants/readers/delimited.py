@@ -62,12 +62,6 @@ def filled(row: Row) -> int:
     return len(row) - row.count("")
 
 
-def named_header(rows: Sequence[Row], is_header: IsHeader) -> int | None:
-    """The first row with the most known names; a title or a row of data may have one too."""
-    counts = [is_header(row) for row in rows]
-    return counts.index(max(counts)) if any(counts) else None
-
-
 def likely_header(rows: Sequence[Row]) -> int | None:
     """The first row that is about as full as the rows of data, which titles are not."""
     widths = Counter(filled(row) for row in rows if any(row) and not row[0].startswith("#"))

@@ -14,8 +14,8 @@ from deogen.files import open_text
 STDIN = Path("-")
 LONGEST_LINE = 16 << 20
 _NOT_TEXT = (
-    "is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx, and let the name "
-    "of a gzipped file end in .gz."
+    "is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx, turn a BCF into a "
+    "VCF, and let the name of a gzipped file end in .gz."
 )
 
 

@@ -1,6 +1,5 @@
 """Recognise a file of variants, whatever its format, and stream its records."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -8,16 +7,19 @@ from pathlib import Path
 
 from deogen.errors import UnusableFileError
 from deogen.variants.errors import quoted
-from deogen.variants.notation import holds_protein_change, is_nucleotide_level, parse_variant
+from deogen.variants.notation import is_nucleotide_level, is_readable, parse_variant
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout, is_header
-from deogen.variants.readers.delimited import is_comment, named_header
+from deogen.variants.readers.contents import holds_variant, named_header, unknown_header
+from deogen.variants.readers.delimited import SPACES, is_comment, likely_delimiter, split_line
 from deogen.variants.readers.lines import read_lines
 from deogen.variants.readers.records import Reading, Record, Source, assembly_named_in
 from deogen.variants.readers.tables import (
     TOP_ROWS,
     Table,
     find_column,
+    headless_table,
     is_typed,
+    table_below,
     table_of_lines,
     table_of_rows,
     top_lines,
@@ -37,17 +39,32 @@ def open_variants(path: Path, reading: Reading, *, implied: bool = False) -> Sou
         rows = typed_rows(path, has_names, reading.sheet)
         top_rows = list(islice(rows, TOP_ROWS))
         table = table_of_rows(top_rows, rows, named_header(top_rows, has_names))
-        top, lines = [" ".join(row) for row in top_rows], map(" ".join, rows)
+        top, lines = ["\t".join(row) for row in top_rows], map("\t".join, rows)
     else:
         lines = read_lines(path)
         top = top_lines(lines)
         if top and is_vcf(top):
             return Vcf(path, top, lines, reading.info).source()
         table = table_of_lines(top, lines, has_names)
-    if table:
+    if table := table or _table_by_contents(top, lines):
         return table_source(table, reading, path.name, implied=implied)
     _check_list(path, top, reading)
     return Source([], list_records(_entries(chain(top, lines)), implied=implied))
+
+
+def _table_by_contents(top: list[str], lines: Iterator[str]) -> Table | None:
+    """A table whose columns have unknown names, or none. Bare variants are left as a list."""
+    delimiter = likely_delimiter(top)
+    if 2 * sum(delimiter in line for line in top) <= len(top):
+        delimiter = SPACES
+    rows = [split_line(line, delimiter) for line in top]
+    if delimiter != SPACES and (index := unknown_header(rows)) is not None:
+        return table_below(top, index, lines, delimiter)
+    if sum(map(holds_variant, rows)) <= 2 * sum(map(_looks_like_variant, _entries(top))):
+        return None
+    width = max(len(row) for row in rows if holds_variant(row))
+    uncommented = (line for line in chain(top, lines) if not is_comment(line))
+    return headless_table(uncommented, delimiter, width)
 
 
 def open_vcf(path: Path) -> Vcf:
@@ -99,9 +116,4 @@ def _check_list(path: Path, top: list[str], reading: Reading) -> None:
 
 
 def _looks_like_variant(text: str) -> bool:
-    change = parse_variant(text).change
-    return (
-        holds_protein_change(text)
-        or is_nucleotide_level(change if "." in change else text)
-        or bool(re.fullmatch(r"(?:p\.)?[\[(]?(?:[a-z]{1,3}\d+[a-z]{1,3}[:;\])]*)+", change, re.I))
-    )
+    return is_nucleotide_level(text) or is_readable(parse_variant(text).change)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from deogen.variants.notation import Mention
 from deogen.variants.transcripts import GRCH37
 
-MISSING = frozenset(["", ".", "-", "?", "NA", "N/A", "#N/A", "na", "n/a", "nan", "NaN", "None"])
+MISSING = frozenset(["", *". - ? NA N/A #N/A <NA> na n/a nan NaN None NULL null".split()])  # noqa: SIM905
 SPLICEAI_LIMIT = 0.2
 # Chromosome 1 has a length of its own in each assembly.
 _GRCH37 = re.compile(r"grch37|hg19|(?<![a-z\d])b37|hs37d5|g1k_v37|length=249250621", re.I)
@@ -44,6 +44,13 @@ class Source(NamedTuple):
     records: Iterator[Record]
     assembly: str = ""
     from_assay: bool = False  # numbered along an assay's target, which may be a fragment
+
+
+def first_value(row: Sequence[str], columns: Sequence[int]) -> str:
+    for column in columns:
+        if row[column] not in MISSING:
+            return row[column]
+    return ""
 
 
 def assembly_named_in(*texts: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from deogen.errors import UnusableFileError
+from deogen.variants.readers.contents import named_header
 from deogen.variants.readers.delimited import (
     DELIMITERS,
     SPACES,
@@ -17,7 +18,6 @@ from deogen.variants.readers.delimited import (
     is_comment,
     likely_delimiter,
     likely_header,
-    named_header,
     split_line,
     split_lines,
 )
@@ -86,13 +86,17 @@ def table_of_lines(top: list[str], lines: Iterator[str], is_header: IsHeader) ->
         index = named_header(cut, is_header)
         if index is None or any(len(row) < len(cut[index]) for row in cut[index : index + 2]):
             return None
-    return _below(top, index, lines, delimiters[index])
+    return table_below(top, index, lines, delimiters[index])
 
 
-def _below(top: list[str], index: int, lines: Iterator[str], delimiter: str) -> Table:
+def table_below(top: list[str], index: int, lines: Iterator[str], delimiter: str) -> Table:
     header = split_line(top[index], delimiter)
     rows = split_lines(chain(top[index + 1 :], lines), delimiter, len(header))
     return _table(header, rows, delimiter)._replace(preamble="\n".join(top[:index]))
+
+
+def headless_table(lines: Iterator[str], delimiter: str, width: int) -> Table:
+    return _table([""] * width, split_lines(lines, delimiter, width), delimiter)
 
 
 def table_of_rows(top: list[Row], rows: Iterator[Row], index: int | None) -> Table | None:
@@ -100,8 +104,13 @@ def table_of_rows(top: list[Row], rows: Iterator[Row], index: int | None) -> Tab
 
 
 def _table(header: Row, rows: Iterator[Row], delimiter: str) -> Table:
-    width = max(index for index, name in enumerate(header, 1) if name)
-    return Table(distinct(header[:width]), _fitted(rows, width, delimiter))
+    top = list(islice(rows, TOP_ROWS))
+    numbered = [row for row in top if len(row) == len(header) + 1 and row[0].isdecimal()]
+    if top == numbered and any(row[-1] for row in top):
+        header = ["", *header]  # R writes row numbers with no name above them
+    used = (i for row in (header, *top) for i, cell in enumerate(row[: len(header)], 1) if cell)
+    width = max(used)
+    return Table(distinct(header[:width]), _fitted(chain(top, rows), width, delimiter))
 
 
 def _fitted(rows: Iterable[Row], width: int, delimiter: str) -> Iterator[Row]:
@@ -140,7 +149,7 @@ def open_table(path: Path) -> Table:
         index = likely_header([split_line(line, delimiter) for line in top])
         table = table_of_lines(top, lines, lambda _: False)
         if table is None and index is not None:
-            table = _below(top, index, lines, delimiter)
+            table = table_below(top, index, lines, delimiter)
     if table is None:
         raise UnusableFileError(path, "holds no table.")
     return table

@@ -1,4 +1,4 @@
-"""VCF files annotated by VEP, SnpEff or bcftools csq.
+"""VCF files annotated by VEP, SnpEff, bcftools csq or ANNOVAR.
 
 Lines are split here, since htslib would rewrite numbers and stop at the first bad record.
 """
@@ -6,8 +6,7 @@ Lines are split here, since htslib would rewrite numbers and stop at the first b
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, takewhile
-from operator import eq
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,11 +19,13 @@ from deogen.variants.errors import (
     UnsupportedError,
 )
 from deogen.variants.notation import Mention
+from deogen.variants.readers.alleles import by_allele
 from deogen.variants.readers.annotations import (
     BCFTOOLS_FIELDS,
     SNPEFF_FIELDS,
     VEP_FIELDS,
     Fields,
+    annovar_alleles,
     bcftools_mention,
     snpeff_mention,
     vep_mention,
@@ -42,6 +43,8 @@ FIXED = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER"]
 INFO = len(FIXED)
 _FIRST_SAMPLE = INFO + 2
 _OF_TRANSCRIPT = ["SYMBOL", "Consequence", "Protein_change"]
+
+Annotation = tuple[Mention, bool]  # and whether it suggests an effect on splicing
 
 
 class Annotator(NamedTuple):
@@ -118,10 +121,9 @@ class Vcf:
         info = dict(pair.partition("=")[::2] for pair in cells[INFO].strip().split(";"))
         chromosome, position, _, ref, alt = (cell.strip() for cell in cells[:5])
         alts = alt.split(",")
-        entries = self._entries(info)
         genotypes = self._genotypes(cells)
         alleles = []
-        for number, own in enumerate(_by_allele(entries, position, ref.upper(), alt.upper())):
+        for number, found in enumerate(self._annotations(cells, info)):
             shown = [chromosome, position, cells[2], ref, alts[number], *cells[5:INFO]]
             shown += [str(number + 1), *(self._value(info, k, number) for k in self._site_info)]
             text = f"{chromosome}:{position}:{ref}:{alts[number]}"
@@ -129,10 +131,24 @@ class Vcf:
             alleles.append(
                 [
                     Record(text, mentions, shown + genotypes, splicing or marked)
-                    for mentions, marked in self._by_gene(own)
+                    for mentions, marked in _by_gene(found)
                 ]
             )
         return alleles
+
+    def _annotations(self, cells: list[str], info: dict[str, str]) -> list[list[Annotation]]:
+        """At least one for each allele."""
+        position, ref, alt = (cells[column].strip().upper() for column in (1, 3, 4))
+        if (
+            not self._annotator
+            and len(blocks := annovar_alleles(cells[INFO])) == alt.count(",") + 1
+        ):
+            return [[self._annotation(m, m.protein, {}) for m in block] for block in blocks]
+        entries = self._entries(info)
+        return [
+            list(self._read(own)) or [(self._unannotated(bool(entries)), False)]
+            for own in by_allele(entries, position, ref, alt)
+        ]
 
     def _entries(self, info: dict[str, str]) -> list[Fields]:
         if not self._annotator or not info.get(self._annotator.key, ".").strip("."):
@@ -145,31 +161,29 @@ class Vcf:
             entries.append({name: values[index] for name, index in self._used})
         return entries
 
-    def _by_gene(self, entries: list[Fields]) -> Iterable[tuple[list[Mention], bool]]:
-        genes: dict[str, list[Mention]] = defaultdict(list)
-        splicing = set()
+    def _read(self, entries: list[Fields]) -> Iterator[Annotation]:
         for fields in entries:
             if self._annotator and (mention := self._annotator.mention(fields)):
                 symbol = fields.get(self._annotator.symbol) or mention.protein
-                cells = [symbol, mention.terms, mention.change]
-                cells += [fields[name] for name in self._entry_info]
-                genes[mention.protein].append(mention._replace(cells=cells))
-                if says_splicing(mention.terms) or any(
-                    spliceai_is_high(fields[name]) for name in self._entry_spliceai
-                ):
-                    splicing.add(mention.protein)
-        if len(genes) > 1 and not any(m.change or m.error for m in genes.get("", ())):
-            genes.pop("", None)  # regulatory features, which belong to no gene
-        found = [(mentions, gene in splicing) for gene, mentions in genes.items()]
-        return found or [([self._unannotated()], False)]
+                yield self._annotation(mention, symbol, fields)
 
-    def _unannotated(self) -> Mention:
-        if self._annotator and self._annotator.mention is bcftools_mention:
+    def _annotation(self, mention: Mention, symbol: str, fields: Fields) -> Annotation:
+        cells = [symbol, mention.terms, mention.change]
+        cells += [fields[name] for name in self._entry_info]
+        splicing = says_splicing(mention.terms) or any(
+            spliceai_is_high(fields[name]) for name in self._entry_spliceai
+        )
+        return mention._replace(cells=cells), splicing
+
+    def _unannotated(self, has_others: bool) -> Mention:
+        """If the line has other entries, this allele's may have been lost as it was rewritten."""
+        if self._annotator and self._annotator.mention is bcftools_mention and not has_others:
             kind = "an allele in which bcftools csq finds no consequence"
             return self._bare(Mention("", "", error=NotMissenseError("", kind, harmless=True)))
-        lacking = "This allele" if self._annotator else "This VCF"
-        error = UnsupportedError(f"{lacking} has no protein annotation; {HOW_TO_ANNOTATE}.")
-        return self._bare(Mention("", "", error=error))
+        lacking = "This allele has no protein annotation"
+        if not self._annotator:
+            lacking = "This VCF declares no protein annotation that deogen reads"
+        return self._bare(Mention("", "", error=UnsupportedError(f"{lacking}; {HOW_TO_ANNOTATE}.")))
 
     def _bare(self, mention: Mention) -> Mention:
         return mention._replace(cells=[""] * (len(_OF_TRANSCRIPT) + len(self._entry_info)))
@@ -211,39 +225,14 @@ def _annotator(declared: dict[str, str], records: list[str]) -> Annotator | None
     return None
 
 
-def _by_allele(entries: list[Fields], position: str, ref: str, alt: str) -> list[list[Fields]]:
-    """Each allele's entries. A line that was split after annotation has other alleles' too."""
-    alts = alt.split(",")
-    if entries and "dna_change" in entries[0]:
-        changes = [set(e["dna_change"].upper().split("+")) for e in entries]
-        return [
-            [e for e, c in zip(entries, changes, strict=True) if c & {f"{position}{ref}>{a}", ""}]
-            for a in alts
-        ]
-    if len(alts) > 1 and all(entry.get("ALLELE_NUM") for entry in entries):
-        return [[e for e in entries if e["ALLELE_NUM"] == str(n + 1)] for n in range(len(alts))]
-    if len(alts) == 1 and not (alt.isalpha() and all("Allele" in entry for entry in entries)):
-        return [entries]
-    given = [entry.get("Allele", "").upper() for entry in entries]
-    names = max(_spellings(ref, alts), key=lambda names: len(set(names) & set(given)))
-    return [[e for e, g in zip(entries, given, strict=True) if g == name] for name in names]
-
-
-def _spellings(ref: str, alts: list[str]) -> Iterator[list[str]]:
-    """Alleles as VEP writes them, as the file and SnpEff do, and as `vep --minimal` does."""
-    bases = [allele for allele in (ref, *alts) if allele != "*"]
-    if len(set(map(len, bases))) > 1 and len({allele[:1] for allele in bases}) == 1:
-        yield [alt if alt == "*" else alt[1:] or "-" for alt in alts]
-    yield alts
-    if len(ref) > 1:
-        yield [_minimal(ref, alt) for alt in alts]
-
-
-def _minimal(ref: str, alt: str) -> str:
-    head = _shared_start(ref, alt)
-    tail = _shared_start(ref[head:][::-1], alt[head:][::-1])
-    return alt[head : len(alt) - tail] or "-"
-
-
-def _shared_start(one: str, other: str) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
+def _by_gene(annotations: list[Annotation]) -> Iterable[tuple[list[Mention], bool]]:
+    genes: dict[str, list[Mention]] = defaultdict(list)
+    splicing = set()
+    for mention, affects_splicing in annotations:
+        gene = mention.cells[0]  # its symbol, since VEP's merged cache gives a gene two ids
+        genes[gene].append(mention)
+        if affects_splicing:
+            splicing.add(gene)
+    if len(genes) > 1 and not any(m.change or m.error for m in genes.get("", ())):
+        genes.pop("", None)  # regulatory features, which belong to no gene
+    return [(mentions, gene in splicing) for gene, mentions in genes.items()]

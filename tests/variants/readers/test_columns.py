@@ -52,9 +52,40 @@ def test_a_transcript_column_is_obeyed_unless_it_is_turned_off(read):
     assert read(content, transcript_column="")[0]["result"] == "TP53 R175H"
 
 
+@pytest.mark.parametrize("cell", ["NM_001126115.1", "NM_001126115.1:c.524G>A"])
+def test_a_transcript_is_obeyed_whatever_its_column_is_called(read, cell):
+    assert (
+        read(table("gene | change | x", f"TP53 | R175H | {cell}"))[0]["result"] == "other_isoform"
+    )
+    assert (
+        read(table("uniprot | change | x", f"P04637 | R175H | {cell}"))[0]["result"] == "TP53 R175H"
+    )
+
+
+def test_an_isoform_column_is_obeyed(read):
+    (row,) = read(table("uniprot | isoform | change", "P04637 | P04637-2 | R175H"))
+    assert row["result"] == "other_isoform"
+
+
+def test_a_column_of_descriptions_yields_to_one_of_genes(read):
+    rows = "TP53 | p53 | R175H", "PTEN | phosphatase | R130Q", "BRCA1 | ligase | C61G"
+    found = [row["result"] for row in read(table("gene | protein | change", *rows))]
+    assert found == ["TP53 R175H", "PTEN R130Q", "BRCA1 C61G"]
+
+
+def test_of_two_unnamed_columns_of_changes_none_is_guessed(read):
+    with pytest.raises(DeogenError, match="all hold protein changes"):
+        read(table("Gen | alt | neu", "EZH2 | Y646N | Y641N"))
+
+
+def test_remarks_are_no_consequence(read):
+    (row,) = read(table("gene | change | annotation", "TP53 | R175H | sister has a frameshift"))
+    assert row["result"] == "TP53 R175H"
+
+
 def test_bases_are_not_taken_for_residues(read):
     with pytest.raises(DeogenError, match="No column holds a protein change"):
-        read(table("gene | pos | ref | alt", *["TP53 | 245 | G | A"] * 5))
+        read(table("gene | pos | ref | alt", "TP53 | 245 | G | A"))
     (row,) = read(table("chr | pos | ref | alt | gene", "17 | 245 | G | A | TP53"))
     assert (row["result"], "annotate it" in row["why"]) == ("unsupported", True)
 
@@ -80,10 +111,16 @@ def test_annovar_picks_the_canonical_transcript(read):
             f'17 | 1 | exonic;splicing | TP53 | nonsynonymous SNV | "{changes}"',
             "17 | 2 | exonic | TP53 | stopgain | TP53:NM_000546:exon6:c.C637T:p.R213X",
             "17 | 3 | intronic | TP53 | . | .",
+            "17 | 4 | exonic | TP53 | nonframeshift substitution | TP53:NM_000546:exon5:p.R175Y",
         )
     )
-    assert [row["result"] for row in rows] == ["TP53 R175H", "not_missense", "not_missense"]
-    assert [row["splicing"] for row in rows] == [True, False, False]
+    assert [row["result"] for row in rows] == [
+        "TP53 R175H",
+        "not_missense",
+        "not_missense",
+        "TP53 R175Y",
+    ]
+    assert [row["splicing"] for row in rows] == [True, False, False, False]
 
 
 def test_maf_falls_back_on_all_effects(read):
@@ -101,6 +138,12 @@ def test_our_own_output_is_not_mapped_a_second_time(read):
         table(header, "NM_004456.5 Y646N | Q15910 | Y641N | ok | NM_004456.5 | default 1")
     )
     assert row["result"] == "EZH2 Y641N"
+
+
+def test_our_own_output_still_warns_of_splicing(read):
+    header = "input | accession | variant | status | note | model"
+    (row,) = read(table(header, "17:9:C:T | P04637 | R175H | ok | An effect on splicing. | a"))
+    assert row["splicing"]
 
 
 def test_vep_text_gives_a_row_for_each_allele_and_gene(read):

@@ -40,12 +40,38 @@ def results(rows):
         CLEAN.replace("hot", "hot,spot"),
         "TP53 R175H\n\n# BRCA1 C64G\n  brca1:p.Cys61Gly  \nTP53\tR213*",
         '"TP53","R175H"\r\n"BRCA1","C61G"\r\n,\r\n"TP53","R213*"',
+        *(
+            f"{title}\nTP53 R175H\nBRCA1 C61G\nTP53 R213*"
+            for title in ("My variants", "Mutation list")
+        ),
+        f"TP53 R175H,,\n{CLEAN}",
+        CLEAN.replace("gene,variant", "Gen,Austausch"),
+        CLEAN.replace("remark", ""),
+        CLEAN.partition("\n")[2].replace(",\n", ",mutation\n"),
+        "s1 TP53 R175H 0.5\ns2 BRCA1 C61G 0\ns3 TP53 R213* 0",
+        '"gene","variant"\n"1","TP53","R175H"\n"2","BRCA1","C61G"\n"3","TP53","R213*"',
         "variant\nTP53 R175H\nBRCA1:C61G\nTP53,R213*\n",
         "gene   change\nTP53   R175H\nBRCA1  C61G\nTP53   R213*\n",
     ],
 )
 def test_files_as_people_save_them_give_the_clean_result(read, saved):
     assert results(read(saved)) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "TP53 R175H\nBRCA1 C61G\nnew variant\nTP53 R213*",
+        "TP53 R175H\nBRCA1 C61G\n# variants\nTP53 R213*",
+        "TP53,R175H,hot\nBRCA1,C61G,\ngene,variant,remark\nTP53,R213*,stop",
+    ],
+)
+def test_no_variant_is_lost_above_a_line_that_looks_like_a_header(read, saved):
+    assert [result for result in results(read(saved)) if result in EXPECTED] == EXPECTED
+
+
+def test_a_first_row_without_a_variant_is_not_taken_for_a_header(read):
+    assert len(read("PTEN,deletion,x\nTP53,R175H,y\nBRCA1,C61G,z")) == 3
 
 
 def test_gzip(read):

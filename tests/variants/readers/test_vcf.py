@@ -40,21 +40,58 @@ def test_a_row_for_each_allele_and_gene_with_its_context(read):
 @pytest.mark.parametrize(
     ("alleles", "first", "second"),
     [
-        ("T TT,TTT", "T", "TT"),
-        ("AC A,AT", "-", "T"),
+        ("AC AT,AA,A", "T", "A"),
+        ("C T,A,CT", "T", "A"),
         ("CG TG,CA", "TG", "CA"),
         ("CG TG,CA", "T", "A"),
     ],
 )
 def test_alleles_are_matched_as_vep_spells_them(read, alleles, first, second):
     rows = read(vcf("vep", VEP, f"{alleles} . . vep={csq(second, 'L')},{csq(first, 'H')}"))
-    assert results(rows) == ["TP53 R175H", "TP53 R175L"]
+    assert results(rows)[:2] == ["TP53 R175H", "TP53 R175L"]
 
 
 def test_a_line_split_after_annotation_takes_only_its_own_allele(read):
     entries = f"CSQ={csq('T', 'H')},{csq('A', 'L')}"
     rows = read(vcf("CSQ", VEP, f"C A . . {entries}", f"C G . . {entries}"))
     assert results(rows) == ["TP53 R175L", "unsupported"]
+
+
+@pytest.mark.parametrize("alt", ["CT", "*", "<DEL>"])
+def test_an_indel_never_takes_the_score_of_a_substitution_on_the_line_it_was_split_from(read, alt):
+    assert results(read(vcf("CSQ", VEP, f"C {alt} . . CSQ={csq('T', 'H')}"))) == ["unsupported"]
+
+
+def test_alleles_that_cannot_be_told_apart_get_no_score(read):
+    rows = read(vcf("CSQ", VEP, f"CC TC,CT . . CSQ={csq('T', 'H')},{csq('T', 'L')}"))
+    assert results(rows) == ["unsupported"] * 2
+
+
+def test_indels_are_matched_too(read):
+    frameshift = "{}|frameshift_variant|TP53|ENST00000269305|175|R/X".format
+    records = (
+        f"T TT,TTT . . CSQ={frameshift('TT')}",
+        f"C CT . . CSQ={csq('T', 'H')},{frameshift('CT')}",
+    )
+    assert results(read(vcf("CSQ", VEP, *records))) == ["unsupported", *["not_missense"] * 2]
+
+
+def test_a_gene_has_one_row_by_whatever_id(read):
+    entries = "T|missense_variant|TP53|ENSG00000141510|ENST00000269305|175|R/H,"
+    entries += "T|missense_variant|TP53|7157|NM_001126115.2|43|R/H"
+    fields = VEP.replace("SYMBOL", "SYMBOL|Gene")
+    assert results(read(vcf("CSQ", fields, f"C T . . CSQ={entries}"))) == ["TP53 R175H"]
+
+
+def test_annovar(read):
+    block = (
+        "ANNOVAR_DATE=2020;Func.refGene=exonic{};Gene.refGene=TP53;ExonicFunc.refGene="
+        "nonsynonymous_SNV;AAChange.refGene=TP53:NM_000546:exon5:c.G524A:p.R175{};ALLELE_END"
+    ).format
+    info = ";".join([block("", "H"), block("\\x3bsplicing", "L")])
+    rows = read(vcf("DP", "", f"C T,A . . {info}", f"C A . . {info}"))
+    assert results(rows) == ["TP53 R175H", "TP53 R175L", "unsupported"]
+    assert [row["splicing"] for row in rows] == [False, True, False]
 
 
 def test_vep_without_transcripts_is_not_taken_as_canonical(read):
@@ -78,6 +115,11 @@ def test_bcftools(read):
     both = f"{entry.format('missense', 'H', 'T')},{entry.format('stop_gained', '*', 'A')}"
     rows = read(vcf("BCSQ", "", f"C A,T . . BCSQ={both}", "C T . . BCSQ=@8", "C T . . AF=1"))
     assert results(rows) == ["not_missense", "TP53 R175H", "unsupported", "not_missense"]
+
+
+def test_a_bcftools_record_that_moved_is_not_called_harmless(read):
+    entry = "stop_gained|TP53|ENST00000269305|protein_coding|-|175R>175*|7C>T"
+    assert results(read(vcf("BCSQ", "", f"C T . . BCSQ={entry}"))) == ["unsupported"]
 
 
 def test_the_assembly_is_read_from_the_header(read):
