@@ -33,14 +33,14 @@ def many_html(title: str, setup: Setup, rows: list[Row]) -> str:
 def _blocks(setup: Setup, rows: list[Row]) -> Iterator[tuple[list[int], str]]:
     predictor = setup.predictor
     landscape = cache(partial(landscape_of, predictor))
-    scored = [(number, row) for number, row in enumerate(rows, 1) if row["score"] is not None]
-    scored.sort(key=lambda pair: -pair[1]["score"])
+    scored = [row for row in rows if row["score"] is not None]
+    scored.sort(key=lambda row: -row["score"])
     room = MAPPED_RESIDUES
     with tqdm(total=len(scored), desc="Explaining", unit=" variants", delay=2, disable=None) as bar:
         for start in range(0, len(scored), _BLOCK_ROWS):
             block, pages = scored[start : start + _BLOCK_ROWS], {}
-            changes = [(_protein(setup, row), parse_change(row["variant"])) for _, row in block]
-            for (number, row), plain in zip(block, predictions_of(predictor, changes), strict=True):
+            changes = [(_protein(setup, row), parse_change(row["variant"])) for row in block]
+            for row, plain in zip(block, predictions_of(predictor, changes), strict=True):
                 # The file can add to the note, and can have benign evidence withheld.
                 prediction = replace(plain, evidence=row["evidence"], note=row["note"])
                 protein, change = plain.protein, plain.substitution
@@ -50,7 +50,7 @@ def _blocks(setup: Setup, rows: list[Row]) -> Iterator[tuple[list[int], str]]:
                 else:
                     context = render("unmapped.html", prediction=prediction)
                 explanation = variant_html(predictor.model, prediction)
-                pages[number] = heading_html(protein, change) + explanation + context
+                pages[row["row"]] = heading_html(protein, change) + explanation + context
             bar.update(len(block))
             yield list(pages), _packed(pages)
 

@@ -13,22 +13,33 @@ from deogen.report.limits import within_limit
 from deogen.report.numbers import score_text
 from deogen.report.pages import render
 from deogen.report.trust import LEVELS
-from deogen.variants.readers.records import Source
+from deogen.variants.readers.records import Record, Source
 
-Row = dict[str, Any]  # a result under the keys of JSON output
+Row = dict[str, Any]  # a result under the keys of JSON output, with its `row` and `urgency`
 
 
 def result_rows(setup: Setup, source: Source, tally: Tally | None = None) -> list[Row]:
-    source = within_limit(source)._replace(columns=[])
-    tables = predict_source(setup, source, explain=False, tally=tally)
-    return [row for table in tables for row in table.to_pylist()]
+    """In the input's order. `urgency` falls as in `deogen predict --sort score`."""
+    records = (_numbered(*pair) for pair in enumerate(within_limit(source).records, 1))
+    numbered = source._replace(columns=["row"], records=records)
+    tables = predict_source(setup, numbered, explain=False, sort=True, tally=tally)
+    rows = [row for table in tables for row in table.to_pylist()]
+    for place, row in enumerate(rows):
+        row |= {"row": int(row["row"]), "urgency": -place}
+    return sorted(rows, key=lambda row: row["row"])
+
+
+def _numbered(number: int, record: Record) -> Record:
+    """With its number in place of the user's own cells, which the table does not show."""
+    mentions = [mention._replace(cells=()) for mention in record.mentions]
+    return record._replace(cells=[str(number)], mentions=mentions)
 
 
 def table_html(
     title: str, model: Model, rows: list[Row], downloads: tuple[str, ...] = ()
 ) -> Markup:
     """`downloads` are the formats that the application offers for these results."""
-    lines = [_line(number, row, model.threshold) for number, row in enumerate(rows, 1)]
+    lines = [_line(row) for row in rows]
     counts = Counter({"deleterious": 0, "benign": 0})
     counts.update(line["outcome"] for line in lines)
     return render(
@@ -36,16 +47,15 @@ def table_html(
     )
 
 
-def _line(number: int, row: Row, threshold: float) -> dict[str, Any]:
+def _line(row: Row) -> dict[str, Any]:
     scored = row["score"] is not None
     return {
-        "row": number,
+        "row": row["row"],
         **{key: row[key] or "" for key in ("input", "accession", "gene", "variant", "evidence")},
         "score": score_text(row["score"]) if scored else "",
         "outcome": row["prediction"] or row["status"],
         "remark": " ".join(filter(None, [row["reason"], row["note"]])),
         "trained": bool(row["in_training"]),
-        # Sorted by score, a stop or a frameshift must not sink below the benign rows.
-        "rank": row["score"] if scored else threshold,
+        "urgency": row["urgency"],
         "level": LEVELS.get(row["evidence"], 0),
     }

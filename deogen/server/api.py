@@ -111,7 +111,9 @@ async def predict_upload(
             source = within_limit(source)
             if format == "vcf":
                 return written_response(
-                    lambda file: annotate_vcf(path, file, explain=explain, **options),
+                    lambda file: annotate_vcf(
+                        path, file, explain=explain, **upload.with_offset(options)
+                    ),
                     _RESULTS,
                     format,
                 )

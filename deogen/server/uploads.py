@@ -31,6 +31,7 @@ class Upload(BaseModel):
 
     file: UploadFile = Field(description="A list, table, annotated VCF or MAF; plain or gzipped.")
     protein: str = Field("", description="The protein of rows that name none.")
+    offset: int = Field(0, description="Added to positions, as for an assay's target.")
     protein_column: str = ""
     change_column: str = ""
     transcript_column: str = ""
@@ -63,13 +64,16 @@ class Upload(BaseModel):
                     raise
                 raise UnusableFileError(self.name, error.problem) from None
 
+    def with_offset(self, options: Options) -> Options:
+        return options | {"offset": self.offset}
+
     def read(self, path: Path, options: Options) -> tuple[Setup, Source]:
-        named = self.model_dump(exclude={"file", "protein", "info"})
+        named = self.model_dump(exclude={"file", "protein", "offset", "info"})
         reading = Reading(
             **{option: value or None for option, value in named.items()},
             info=self.info.replace(",", " ").split(),
         )
-        setup = set_up(self.protein.strip() or None, **options)
+        setup = set_up(self.protein.strip() or None, **self.with_offset(options))
         return setup, open_variants(path, reading, implied=setup.resolver.protein is not None)
 
 

@@ -49,3 +49,8 @@ def test_otherwise_its_training_clusters_are_kept_out_of_the_headline(models, sc
     )
     assert names["all_seen", "deogen:small"] == {"KRAS"}
     assert names["all", "PROVEAN (PR)"] == {"KRAS", "TPMT"}
+
+
+def test_single_features_are_of_the_kind_that_their_source_is():
+    kinds = {method.name: method.kind for method in ModelScores().methods}
+    assert (kinds["Language model (LM)"], kinds["PROVEAN (PR)"]) == ("unsupervised", "empirical")

@@ -73,6 +73,16 @@ def test_a_file_gives_every_row_and_the_explanation_of_each_scored_one(run, tmp_
     assert mapped == [max(explanations, key=lambda n: predict(variants[n - 1]).score)]
 
 
+def test_by_score_the_table_has_the_order_of_predict_sort(run, tmp_path):
+    variants = ["TP53 P36P", "TP53 P72R", "TP53 R213*", "TP53 R175H", "NONE1 A2C"]
+    (listed := tmp_path / "list.txt").write_text("\n".join(variants))
+    rows = rows_in(run("report", "--input", listed)[1])
+    printed = json.loads(run("predict", "--input", listed, "--sort=score", "--format", "json")[1])
+    rows.sort(key=lambda row: -row["urgency"])
+    assert [row["input"] for row in rows] == [row["input"] for row in printed]
+    assert rows[-1]["input"] == "TP53 P36P"
+
+
 def test_evidence_that_the_file_withholds_is_withheld_in_the_explanation(run, tmp_path):
     benign = scan("TGFBR1").query("evidence.str.startswith('BP4', na=False)").variant.iloc[0]
     table = tmp_path / "table.csv"

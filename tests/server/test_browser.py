@@ -1,5 +1,6 @@
 """The application and saved reports in Chromium, as a user drives them."""
 
+import json
 import re
 import shutil
 
@@ -7,15 +8,14 @@ import pytest
 
 from benchmarks.serving import chromium, running_server
 from deogen.locations import shipped
-from deogen.prediction.api import predict, predict_many
-from deogen.prediction.predictor import load_predictor
+from deogen.prediction.api import predict
 from deogen.report import report
 from deogen.report.figures.sequence import CELL, ROWS, TOP
 
 pytestmark = pytest.mark.browser
 
 FIGURES = ["score", "structures", "contributions", "values", "profile", "distribution", "heat_map"]
-LISTED = ["TP53 P72R", "TP53 R213*", "TGFBR1 N45S", "<img/src=x> A1B", "TGFBR1 R487W"]
+LISTED = ["TP53 P36P", "TP53 P72R", "TP53 R213*", "TGFBR1 N45S", "<img/src=x> A1B", "TGFBR1 R487W"]
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +126,14 @@ def test_from_search_to_variant_to_every_figure(page, expect, shows):
     assert downloaded(page, "Download all scores").count("\n") == 1 + 503 * 19
 
 
+def test_a_name_that_is_typed_out_needs_no_click(page, expect):
+    page.goto("/")
+    page.get_by_role("combobox").fill("cellular tumor antigen p53")
+    expect(page.get_by_role("option").first).to_contain_text("P04637")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("TP53")
+
+
 def test_the_keyboard_alone_gets_everywhere(page, expect, shows):
     page.goto("/")
     page.get_by_role("combobox").press_sequentially("tgfbr1")
@@ -188,11 +196,10 @@ def test_a_files_table_sorts_filters_and_leads_to_explanations(page, shows, run,
         page.goto((tmp_path / "report.html").as_uri())
     assert column(page, "input") == LISTED
     page.get_by_role("button", name="Score").click()
-    threshold = load_predictor().model.threshold
-    scores = predict_many(LISTED).score.fillna(threshold)
-    assert column(page, "input") == [LISTED[row] for row in (-scores).argsort(kind="stable")]
+    printed = run("predict", "--input", listed, "--sort=score", "--format", "json")[1]
+    assert column(page, "input") == [row["input"] for row in json.loads(printed)]
     page.get_by_label("Show one kind").select_option("not_missense")
-    assert column(page, "input") == ["TP53 R213*"]
+    assert column(page, "input") == ["TP53 R213*", "TP53 P36P"]
     page.get_by_label("Show one kind").select_option("")
     page.get_by_label("Filter").fill("tgfbr1 487")
     page.get_by_role("link", name="R487W").click()

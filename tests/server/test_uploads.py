@@ -45,6 +45,15 @@ def test_the_protein_and_the_columns_can_be_named(client):
     assert (row["gene"], row["variant"], row["status"]) == ("TGFBR1", "N45S", "ok")
 
 
+def test_a_score_set_is_scored_with_the_offset_that_its_refusal_names(client):
+    table = b"hgvs_pro\np.Lys1Glu\np.Thr2Pro\np.Tyr3Cys\np.Gln4Arg\np.Gly5Asp\n"
+    refusal = upload(client, "t.csv", table, protein="TP53", offset="").json()
+    assert "offset 100" in refusal["reason"]
+    assert (
+        upload(client, "t.csv", table, protein="TP53", offset=100).json()[0]["variant"] == "K101E"
+    )
+
+
 @pytest.mark.parametrize("name", ["../up.csv", "é<b>;x=1.csv", "x" * 300 + ".csv", ".."])
 def test_a_files_name_is_only_text_and_nothing_stays_on_disk(client, tmp_path, monkeypatch, name):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

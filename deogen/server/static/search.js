@@ -64,9 +64,12 @@ function completeProteins(input, list, onPick) {
   list.onpointerdown = (event) => event.preventDefault(); // Keeps the focus in the box.
   input.onkeydown = (event) => {
     const count = proteins.length;
+    // A protein's full name is found only by completion, so Enter takes the one that was typed out.
+    const typed = input.value.trim().toLowerCase();
+    const chosen = proteins[active] ?? proteins.find(({ name }) => /\s/.test(name) && name.toLowerCase() === typed);
     if (event.key === "ArrowDown" && count) highlight((active + 1) % count);
     else if (event.key === "ArrowUp" && count) highlight((Math.max(active, 0) + count - 1) % count);
-    else if (event.key === "Enter" && active >= 0) pick(proteins[active]);
+    else if (event.key === "Enter" && chosen) pick(chosen);
     else if (event.key === "Escape") close();
     else return;
     event.preventDefault();
