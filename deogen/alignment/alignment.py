@@ -48,6 +48,11 @@ class Alignment:
         """The share of the query against which each row has a known residue."""
         return self._aligned / len(self.query)
 
+    @property
+    def covered(self) -> NDArray[np.bool_]:
+        """The positions at which some row has a known residue."""
+        return self.rows.min(axis=0, initial=UNKNOWN) < UNKNOWN
+
     @cached_property
     def identity(self) -> NDArray[np.float64]:
         """The share of each row's known residues that equal the query's."""

@@ -70,7 +70,7 @@ class AlignmentScores(Scorer):
 def _table(alignment: Alignment) -> NDArray[np.float64]:
     """(length, 20, features); no score where no homolog has a residue."""
     table = np.full((len(alignment.query), UNKNOWN, len(_CODES)), np.nan)
-    if (covered := (alignment.rows < UNKNOWN).any(axis=0)).any():
+    if (covered := alignment.covered).any():
         scores = alignment_scores(alignment)
         table[covered] = np.stack([scores[code] for code in _CODES], axis=-1)[covered]
     return table

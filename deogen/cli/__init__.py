@@ -71,5 +71,5 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _drop_pending_output() -> None:
     # Otherwise Python retries a failed write as it exits, and prints that failure too.
-    if sys.stdout and sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())

@@ -14,7 +14,6 @@ from deogen.features.tracks import ProteinTracks, Tracks, summarised
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
-from deogen.variants.residues import UNKNOWN
 
 
 def fresh_predictor(
@@ -48,7 +47,7 @@ def fresh_predictor(
         predictor,
         source=ProteinTracks(protein.sequence, tracks, summarised(tracks, len(aligned))),
         own_domains=own_domains,
-        covered=aligned.rows.min(axis=0) < UNKNOWN,
+        covered=aligned.covered,
         note=_note(aligned, is_new),
     )
 

@@ -22,6 +22,5 @@ def read_all(
 
 def _read(work: Workspace, protein: Protein, weights: str) -> None:
     network = load_network(weights)
-    embeddings = network.embed(protein.sequence)
-    tracks = language_tracks(protein.sequence, network.log_probabilities(embeddings))
-    work.save("language", protein, tracks | {"embedding": embeddings.mean(0)})
+    log_probabilities = network.log_probabilities(network.embed(protein.sequence))
+    work.save("language", protein, language_tracks(protein.sequence, log_probabilities))
