@@ -39,5 +39,6 @@ def _hashes(variants: Variants) -> NDArray[np.uint64]:
 
 @cache
 def _accession_hashes() -> NDArray[np.uint64]:
-    accessions = human_proteome().accessions
+    # The last entry serves `NOT_IN_PROTEOME`, so that a new sequence matches no label.
+    accessions = [*human_proteome().accessions, ""]
     return np.array([zlib.crc32(accession.encode()) for accession in accessions], np.uint64)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +34,7 @@ def save_model(model: Model, folder: Path) -> None:
     save_archive(folder / MODEL_FILE, FORMAT_VERSION, arrays)
 
 
-def model_folder(model: str | Path) -> Path:
+def model_folder(model: str | PathLike[str]) -> Path:
     """A shipped model's name always means that model; write ./default for a folder so named."""
     return shipped("models") / model if model in SHIPPED_MODELS else Path(model)
 

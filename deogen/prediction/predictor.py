@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
 
@@ -94,7 +95,7 @@ class Predictor:
         return self.clusters[[human_proteome().index_of[accession] for accession in seen]]
 
 
-def load_predictor(model: str | Path = "default") -> Predictor:
+def load_predictor(model: str | PathLike[str] = "default") -> Predictor:
     """`default`, `deogen2`, or a folder that `deogen train` wrote."""
     folder = model_folder(model).absolute()
     # A folder that is trained into again must not answer with the model it held before.

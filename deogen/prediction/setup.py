@@ -65,7 +65,7 @@ def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
     if pfam and not fresh:
         raise UsageError("--pfam goes with --alignment or --homologs.")
     subject, transcript = _subject(protein, options.get("sequence"), fresh=fresh)
-    predictor = load_predictor(str(options.get("model", "default")))
+    predictor = load_predictor(options.get("model", "default"))
     if fresh:
         from deogen.prediction.fresh import fresh_predictor
 

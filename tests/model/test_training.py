@@ -2,6 +2,7 @@ import hashlib
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -12,11 +13,12 @@ import deogen
 from deogen.archives import save_archive
 from deogen.model import forest, validation
 from deogen.model.export import write_trained
+from deogen.model.known import KnownVariants
 from deogen.model.training import train
 from deogen.prediction.predictor import load_predictor
 from deogen.sources.labels import read_labels
 from deogen.sources.scans import Assay
-from deogen.variants.proteome import human_proteome
+from deogen.variants.proteome import NOT_IN_PROTEOME, human_proteome
 from deogen.variants.residues import decode
 from deogen.variants.substitution import Variants
 
@@ -196,3 +198,16 @@ def test_folds_of_another_model_are_refused(run, folder, tmp_path):
     shutil.copytree(folder / "folds", tmp_path / "folds")
     shutil.copy(deogen.locations.shipped("models") / "default/model.npz", tmp_path)
     assert "another model's folds" in run("predict", "P36897", "N45S", "--model", tmp_path)[2]
+
+
+def test_a_path_is_a_folder_even_if_it_is_named_like_a_shipped_model(folder, tmp_path, monkeypatch):
+    shutil.copytree(folder, tmp_path / "default")
+    monkeypatch.chdir(tmp_path)
+    assert deogen.predict("P36897", "N45S", model=Path("default")).model.startswith("trial")
+
+
+def test_a_new_sequence_is_never_a_training_label():
+    last = Variants.all_of(human_proteome()[len(human_proteome()) - 1])
+    known = KnownVariants.of(last, np.zeros(len(last), np.int8))
+    new = replace(last, protein=np.full_like(last.protein, NOT_IN_PROTEOME))
+    assert (known.find(last)[0].all(), known.find(new)[0].any()) == (True, False)
