@@ -1,19 +1,24 @@
 """Opening text and writing files whole."""
 
 import gzip
+import io
 import lzma
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, BinaryIO, TextIO
 
-_OPENERS: dict[str, Callable[..., TextIO]] = {".gz": gzip.open, ".bgz": gzip.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bgz": gzip.open, ".xz": lzma.open}
+
+
+def open_bytes(path: Path) -> BinaryIO:
+    """Open a file for reading, decompressing it as its suffix says."""
+    return _OPENERS.get(path.suffix.lower(), open)(path, "rb")
 
 
 def open_text(path: Path) -> TextIO:
-    """Open a UTF-8 file for reading, decompressing it as its suffix says."""
-    return _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig")
+    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
 
 
 @contextmanager

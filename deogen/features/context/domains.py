@@ -1,5 +1,6 @@
 """Pfam domains: of the proteome from a table, and of a new sequence by searching HMMs."""
 
+import zlib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from deogen.features.context.store import (
     shipped_arrays,
     unpack_texts,
 )
+from deogen.files import open_bytes
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
@@ -144,7 +146,8 @@ def _hits(sequence: str, hmms: Path) -> list[tuple[float, Domain, set[int]]]:
     queries, hits = easel.DigitalSequenceBlock(alphabet, [query]), []
     pipeline: plan7.Pipeline = plan7.Pipeline(alphabet, bit_cutoffs="gathering")
     try:
-        with plan7.HMMFile(hmms) as models:
+        # HMMER's own unpacking takes a file that was cut short for a whole one.
+        with open_bytes(hmms) as file, plan7.HMMFile(file) as models:
             for model in models:
                 family = (model.accession or model.name).split(".")[0]
                 for hit in pipeline.search_hmm(model, queries).included:
@@ -163,6 +166,6 @@ def _hits(sequence: str, hmms: Path) -> list[tuple[float, Domain, set[int]]]:
         raise UnusableFileError(
             hmms, "has a model without gathering thresholds (a GA line); use Pfam's HMMs."
         ) from error
-    except (OSError, EOFError, ValueError, errors.UnexpectedError) as error:
+    except (OSError, EOFError, ValueError, zlib.error, errors.UnexpectedError) as error:
         raise UnusableFileError(hmms, f"cannot be read as protein HMMs ({error}).") from error
     return hits
