@@ -1,8 +1,9 @@
 """What quantising the atlas costs; rewrites the two tables in docs/atlas.md.
 
-python -m benchmarks.quantisation --data ../shared/data --work FOLDER
+python -m benchmarks.quantisation --data ../shared/data --work FOLDER --models DIR
 
-FOLDER is the work folder of the build that made the shipped atlas.
+FOLDER is the work folder of the build that made the shipped atlas. DIR holds `default`, trained
+with --keep-folds; the same training is repeated on the exact tracks.
 """
 
 import argparse
@@ -15,16 +16,14 @@ from benchmarks.accuracy import rewrite
 from benchmarks.accuracy_tables.markdown import table
 from deogen.features.atlas import Atlas, shipped_atlas
 from deogen.features.build.workspace import Workspace
-from deogen.model import validation
 from deogen.model.metrics import spearman
 from deogen.model.training import train
-from deogen.prediction.predictor import Predictor
-from deogen.sources.labels import Labels, read_labels
+from deogen.prediction.predictor import Predictor, load_predictor
+from deogen.sources.labels import read_labels
 from deogen.sources.scans import Assay, read_scans
 from deogen.variants.proteome import human_proteome
 
 PAGE = Path(__file__).parents[1] / "docs" / "atlas.md"
-TREES, FOLDS = 40, 4
 
 
 class ExactAtlas(Atlas):
@@ -43,9 +42,8 @@ class ExactAtlas(Atlas):
         return self._exact[index, columns].astype(np.float32)
 
 
-def figures(atlas: Atlas, labels: Labels, scans: list[Assay]) -> dict[str, float]:
-    model = train(labels, name="trial", scans=scans, atlas=atlas, n_folds=FOLDS).model
-    predictor, metrics = Predictor(model, atlas, atlas.clusters), model.card["figures"]["overall"]
+def figures(predictor: Predictor, scans: list[Assay]) -> dict[str, float]:
+    metrics = predictor.model.card["figures"]["overall"]
     singles = [assay for assay in scans if assay.whole]
     correlations = pd.DataFrame(
         {
@@ -68,15 +66,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--models", type=Path, required=True)
     options = parser.parse_args()
     folder = options.data / "labels"
     files = [folder / "humsavar_2020_trimmed.tsv.gz", *sorted(folder.glob("clinvar_*.gz"))]
     labels = read_labels(files, exclude=[folder / "clinvar_2026_test.parquet"])
     scans = [assay for assay in read_scans(options.data / "dms/assays.tsv") if assay.mapped.any()]
 
-    validation.TREES = TREES
-    decoded = figures(shipped_atlas(), labels, scans)
-    exact = figures(ExactAtlas(Workspace(options.work)), labels, scans)
+    atlas = ExactAtlas(Workspace(options.work))
+    model = train(labels, name="exact", scans=scans, atlas=atlas).model
+    decoded = figures(load_predictor(options.models / "default"), scans)
+    exact = figures(Predictor(model, atlas, atlas.clusters), scans)
     cost = table(
         ["Out of fold", "Exact", "Decoded", "Lost"],
         (
@@ -85,8 +85,8 @@ def main() -> None:
         ),
     )
     cost += (
-        f"\n\nForests of {TREES} trees in {FOLDS} homology folds, on `default`'s {len(labels):,} "
-        "labels; Spearman is by protein, on the human single-mutant assays."
+        f"\n\nThe AUCs are on `default`'s {len(labels):,} labels. Spearman is by protein, on the "
+        "human single-mutant assays."
     )
     errors = table(
         ["Track", "Spread (sd)", "Error (rms)"],
