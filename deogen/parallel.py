@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 # Enough rows to hide NumPy's overhead, and few enough for their features to stay in cache.
-CHUNK_ROWS = 8320
+CHUNK_ROWS = 20_800
 
 
 def in_chunks(function: Callable[[slice], Result], n_rows: int, jobs: int) -> list[Result]:

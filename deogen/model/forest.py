@@ -15,6 +15,9 @@ from deogen.model.forest_walk import Trees
 if TYPE_CHECKING:
     from sklearn.ensemble import RandomForestClassifier
 
+# Pruning pays for this many rows, if they seem to have this share of their values in common.
+_ROWS_TO_PRUNE, _SHARED_TO_PRUNE = 2000, 0.15
+
 
 class DamagedForestError(DeogenError, ValueError):
     """Stored arrays that do not describe a forest."""
@@ -117,7 +120,12 @@ class Forest:
 
     def predict(self, inputs: ArrayLike, jobs: int = 1) -> NDArray[np.float64]:
         """The score of each row of (rows, features) `inputs`."""
-        sums, _ = self._trees.walk(self._checked(inputs), None, jobs)
+        rows, trees = self._checked(inputs), self._trees
+        if len(rows) >= _ROWS_TO_PRUNE and (rows[0] == rows[-1]).mean() >= _SHARED_TO_PRUNE:
+            from deogen.model.forest_pruning import pruned_for
+
+            trees = pruned_for(trees, rows)
+        sums, _ = trees.walk(rows, None, jobs)
         return sums / self.n_trees
 
     def explain(

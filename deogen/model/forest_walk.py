@@ -44,7 +44,7 @@ class Trees(NamedTuple):
         def walk_block(start: int) -> None:
             rows = slice(start, start + BLOCK_ROWS)
             scratch = np.empty((2, len(sums[rows])), np.uint32)
-            walk(*self, groups, _columns_of(inputs[rows]), *scratch, sums[rows], changes[rows])
+            walk(*self, groups, columns_of(inputs[rows]), *scratch, sums[rows], changes[rows])
 
         starts = range(0, len(inputs), BLOCK_ROWS)
         if jobs > 1 and len(starts) > 1:
@@ -74,7 +74,7 @@ def _interpreted_walk(*arrays: Any) -> None:
     _walk(*(array.data for array in arrays))  # Python indexes memoryviews faster than arrays.
 
 
-def _columns_of(inputs: NDArray[np.float32]) -> NDArray[np.float32]:
+def columns_of(inputs: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each feature twice, missing as +inf and as -inf, so that one comparison routes any value."""
     columns = np.empty((2 * inputs.shape[1], len(inputs)), np.float32)
     columns[::2] = inputs.T
