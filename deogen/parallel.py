@@ -1,5 +1,6 @@
 """Running many tasks on local cores or on a Dask cluster, through joblib."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,16 +15,22 @@ Result = TypeVar("Result")
 
 # Enough rows to hide NumPy's overhead, and few enough for their features to stay in cache.
 CHUNK_ROWS = 20_800
+_ROWS_WORTH_A_THREAD = 2_000
 
 
-def in_chunks(function: Callable[[slice], Result], n_rows: int, jobs: int) -> list[Result]:
+def in_chunks(
+    function: Callable[[slice], Result], n_rows: int, jobs: int, most_rows: int = CHUNK_ROWS
+) -> list[Result]:
     """Call `function` on consecutive slices of the rows, at least once, on `jobs` threads."""
-    chunks = [slice(start, start + CHUNK_ROWS) for start in range(0, n_rows or 1, CHUNK_ROWS)]
-    if jobs == 1 or len(chunks) == 1:
+    threads = max(1, min(jobs, n_rows // _ROWS_WORTH_A_THREAD))
+    count = threads * max(1, math.ceil(n_rows / (threads * most_rows)))
+    size = max(1, math.ceil(n_rows / count))
+    chunks = [slice(start, start + size) for start in range(0, n_rows or 1, size)]
+    if threads == 1:
         return list(map(function, chunks))
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(jobs) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, chunks))
 
 

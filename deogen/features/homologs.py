@@ -1,24 +1,15 @@
 """Features of the alignment beyond the paper's: profiles at two depths, rates and carriers."""
 
-import numpy as np
-
 from deogen.features.feature import Feature
-from deogen.features.sites import REACH, Sites
+from deogen.features.sites import REACH
 from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import UNKNOWN
 
 _BLOSUM = BLOSUM62[:UNKNOWN, :UNKNOWN]
 _WINDOW = range(1, REACH + 1)
-
-
-def _similar_carrier(sites: Sites) -> np.ndarray:
-    return (sites.columns("carrier") * (_BLOSUM > 0)[sites.mutant]).max(1).clip(0, 1)
-
-
-def _radical_carrier(sites: Sites) -> np.ndarray:
-    as_unlike = _BLOSUM[:, None, :] <= _BLOSUM[:, :, None]
-    return (sites.columns("carrier") * as_unlike[sites.wild_type, sites.mutant]).max(1).clip(0, 1)
-
+# By [carried residue, wild type, mutant].
+_SIMILAR = (_BLOSUM > 0)[:, None].repeat(UNKNOWN, axis=1)
+_AS_UNLIKE = _BLOSUM[:, :, None] <= _BLOSUM
 
 FEATURES = (
     Feature(
@@ -89,7 +80,7 @@ FEATURES = (
         "Presence in close homologs",
         "identity",
         "The identity of the closest homolog with this or a similar amino acid here; 0 if none.",
-        _similar_carrier,
+        lambda sites: sites.highest("carrier", _SIMILAR).clip(0, 1),
         direction=-1,
     ),
     Feature(
@@ -106,7 +97,7 @@ FEATURES = (
         "Closest carrier of as large a change",
         "identity",
         "The identity of the closest homolog with an amino acid at least as unlike the normal one.",
-        _radical_carrier,
+        lambda sites: sites.highest("carrier", _AS_UNLIKE).clip(0, 1),
         direction=-1,
         under="CH",
     ),

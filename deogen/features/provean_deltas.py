@@ -22,10 +22,9 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.compiled import kernel
+from deogen.compiled import aligned_zeros, kernel
 from deogen.features.provean_lanes import (
     LANES,
-    aligned_zeros,
     last_repeated,
     load,
     maximum,
@@ -77,11 +76,11 @@ class DeltaScorer:
             self._profiles[side, _OPENING] = _OPEN
             self._profiles[side, _OPENING, [first, last]] = _FREE_END
             self._edges[side, [_BEST, _ALONG], first : last + 1] = np.arange(len(query) + 1)
-        self._checkpoints = aligned_zeros(longest_subject // block + 2, 3, width)
-        self._blocks = aligned_zeros(2, block + 1, 3, width)
-        self._joined = aligned_zeros(_UNPAIRED + 1, width)
-        self._weights = aligned_zeros(width)
-        self._totals = aligned_zeros(_MUTANTS, width)
+        self._checkpoints = aligned_zeros(np.int32, longest_subject // block + 2, 3, width)
+        self._blocks = aligned_zeros(np.int32, 2, block + 1, 3, width)
+        self._joined = aligned_zeros(np.int32, _UNPAIRED + 1, width)
+        self._weights = aligned_zeros(np.int32, width)
+        self._totals = aligned_zeros(np.int32, _MUTANTS, width)
 
     def total(self, subjects: Iterable[tuple[Codes, NDArray[np.integer]]]) -> Table:
         """The (20, length) sum of deltas over subjects, each with a weight for every position."""

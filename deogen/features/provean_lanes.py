@@ -8,14 +8,11 @@ Its cache does not watch this file: after a change, delete `__pycache__`.
 import operator
 from collections.abc import Callable, Iterable
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
-from numpy.typing import NDArray
 
 LANES = 16
-_BYTES = 4 * LANES
 _VECTOR = ir.VectorType(ir.IntType(32), LANES)
 
 
@@ -31,13 +28,6 @@ class _LanesModel(models.PrimitiveModel):
 
 
 _lanes = _Lanes()
-
-
-def aligned_zeros(*shape: int) -> NDArray[np.int32]:
-    """An array that starts on a cache line, so that no load straddles two."""
-    size = int(np.prod(shape))
-    spare = np.zeros(size + LANES, np.int32)
-    return spare[-spare.ctypes.data % _BYTES // 4 :][:size].reshape(shape)
 
 
 def _address(context, builder, signature, arguments):

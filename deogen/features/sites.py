@@ -50,35 +50,45 @@ class Sites:
         return self.variants.mutant
 
     @cached_property
-    def _runs(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The first variant of each run, and each variant's run."""
-        starts = np.diff(self.index, prepend=-1) != 0
-        return np.flatnonzero(starts), starts.cumsum() - 1
+    def run_starts(self) -> NDArray[np.intp]:
+        """The first variant of each run at one position."""
+        return np.flatnonzero(np.diff(self.index, prepend=-1))
+
+    @cached_property
+    def _run(self) -> NDArray[np.intp]:
+        """Each variant's run."""
+        sizes = np.diff(self.run_starts, append=len(self.index))
+        return np.arange(len(sizes)).repeat(sizes)
 
     @cached_property
     def _rows(self) -> NDArray[np.float32]:
-        first = self._runs[0]
+        first = self.run_starts
         return self.source.rows(self.variants.protein[first], self.index[first], slice(None))
 
     def track(self, name: str) -> NDArray[np.float32]:
         """A track at the position or, if it has 20 columns, at the mutant."""
         columns = self.source.columns[name]
         offset = self.mutant if columns.stop - columns.start > 1 else np.uint8(0)
-        return self._rows[self._runs[1], columns.start + offset.astype(np.intp)]
+        return self._rows[self._run, columns.start + offset.astype(np.intp)]
 
     def over_mutants(self, name: str) -> NDArray[np.float32]:
         """The mean over the 19 changes of a 20-column track, which is zero for the wild type."""
         total = sum(self._rows[:, self.source.columns[name]].T)
-        return np.divide(total, 19)[self._runs[1]]
+        return np.divide(total, 19)[self._run]
 
-    def columns(self, name: str) -> NDArray[np.float32]:
-        """All (variants, 20) values of a track at each position."""
-        return self._rows[:, self.source.columns[name]][self._runs[1]]
+    def highest(self, name: str, among: NDArray[np.bool_]) -> NDArray[np.float32]:
+        """A track's top value among the residues that `among[residue, wild type, mutant]` picks.
+
+        It is 0 if none is higher.
+        """
+        change = self.wild_type * np.intp(among.shape[2]) + self.mutant
+        values = self._rows[:, self.source.columns[name]].T.take(self._run, axis=1)
+        return (values * among.reshape(len(among), -1).take(change, axis=1)).max(0, initial=0)
 
     def nearby(self, name: str, *distances: int) -> NDArray[np.float32]:
         """The mean of a one-column track at these distances on either side, within the protein."""
         if name not in self._windows:
-            first = self._runs[0]
+            first = self.run_starts
             places = self.index[first, None] + np.arange(-REACH, REACH + 1)
             places = places.clip(self.bounds[0][first, None], self.bounds[1][first, None] - 1)
             protein = self.variants.protein[first, None]
@@ -87,7 +97,7 @@ class Sites:
             ]
         window = self._windows[name]
         total = sum(window[:, REACH - step] + window[:, REACH + step] for step in distances)
-        return np.divide(total, 2 * len(distances))[self._runs[1]]
+        return np.divide(total, 2 * len(distances))[self._run]
 
     @cached_property
     def _windows(self) -> dict[str, NDArray[np.float32]]:

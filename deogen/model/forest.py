@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from deogen.errors import DeogenError
-from deogen.model.forest_walk import Trees
+from deogen.model.forest_walk import Trees, walk_rows
 
 if TYPE_CHECKING:
     from sklearn.ensemble import RandomForestClassifier
 
-# Pruning pays for this many rows, if they seem to have this share of their values in common.
-_ROWS_TO_PRUNE, _SHARED_TO_PRUNE = 2000, 0.15
+# Rows are walked in bundles if there are this many, and the mean run is this long.
+_ROWS_FOR_BUNDLES, _RUN_FOR_BUNDLES = 500, 5
+_NO_TOTALS = np.empty(0, np.uint16)
 
 
 class DamagedForestError(DeogenError, ValueError):
@@ -67,7 +68,8 @@ class Forest:
 
         splits_before = np.r_[0, tree_splits.cumsum()].astype(np.uint32)
         roots, children = _links(split_bits, splits_before)
-        values = _pathogenic_shares(leaf_counts, children, _splits_by_level(roots, children))
+        levels = _splits_by_level(roots, children)
+        values, self._depth = _pathogenic_shares(leaf_counts, children, levels), len(levels)
         self._trees = Trees(
             roots,
             splits_before,
@@ -118,18 +120,22 @@ class Forest:
         """What to store; `Forest(**arrays)` is the same forest again."""
         return dict(self._arrays)
 
-    def predict(self, inputs: ArrayLike, jobs: int = 1) -> NDArray[np.float64]:
-        """The score of each row of (rows, features) `inputs`."""
-        rows, trees = self._checked(inputs), self._trees
-        if len(rows) >= _ROWS_TO_PRUNE and (rows[0] == rows[-1]).mean() >= _SHARED_TO_PRUNE:
-            from deogen.model.forest_pruning import pruned_for
+    def predict(
+        self, inputs: ArrayLike, jobs: int = 1, *, run_starts: NDArray[np.intp] | None = None
+    ) -> NDArray[np.float64]:
+        """The score of each row of (rows, features) `inputs`.
 
-            trees = pruned_for(trees, rows)
-        sums, _ = trees.walk(rows, None, jobs)
-        return sums / self.n_trees
+        `run_starts` are the first rows of runs that share most features. They save only time.
+        """
+        return self._means(inputs, _NO_TOTALS, jobs, run_starts)[0]
 
     def explain(
-        self, inputs: ArrayLike, group_of_feature: ArrayLike, jobs: int = 1
+        self,
+        inputs: ArrayLike,
+        group_of_feature: ArrayLike,
+        jobs: int = 1,
+        *,
+        run_starts: NDArray[np.intp] | None = None,
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The scores, and (rows, groups) contributions that add up to each score less `baseline`.
 
@@ -138,17 +144,30 @@ class Forest:
         groups = np.asarray(group_of_feature).astype(np.uint16)
         if groups.shape != (self.n_features,) or (groups != group_of_feature).any():
             raise ValueError(f"Expected a group number for each of {self.n_features} features.")
-        sums, changes = self._trees.walk(self._checked(inputs), groups, jobs)
-        changes /= self.n_trees
-        return sums / self.n_trees, changes
+        means = self._means(inputs, (groups + 1).repeat(2), jobs, run_starts)
+        return means[0], means[1:].T
 
-    def _checked(self, inputs: ArrayLike) -> NDArray[np.float32]:
+    def _means(
+        self,
+        inputs: ArrayLike,
+        total_of_column: NDArray[np.uint16],
+        jobs: int,
+        run_starts: NDArray[np.intp] | None,
+    ) -> NDArray[np.float64]:
         rows = np.asarray(inputs, dtype=np.float32)
         if rows.shape[1:] != (self.n_features,):
             raise ValueError(f"Expected rows of {self.n_features} features, not {rows.shape}.")
         if np.isinf(rows).any():
             raise ValueError("A feature is infinite.")
-        return rows
+        if run_starts is not None and len(rows) >= max(
+            _ROWS_FOR_BUNDLES, _RUN_FOR_BUNDLES * len(run_starts)
+        ):
+            from deogen.model.forest_bundles import walk_bundles
+
+            totals = walk_bundles(self._trees, self._depth, rows, total_of_column, run_starts)
+        else:
+            totals = walk_rows(self._trees, rows, total_of_column, jobs)
+        return totals / self.n_trees
 
 
 def _check(

@@ -1,8 +1,9 @@
 """The variants that a model was trained on, by hash, with their out-of-fold evidence."""
 
 import zlib
-from functools import cache
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,11 @@ from deogen.model.odds import look_up
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
+_PREFIX_SHIFT = np.uint64(43)
 
-class KnownVariants(NamedTuple):
+
+@dataclass(frozen=True)
+class KnownVariants:
     hashes: NDArray[np.uint64]  # sorted
     evidence: NDArray[np.int8]
 
@@ -24,8 +28,18 @@ class KnownVariants(NamedTuple):
 
     def find(self, variants: Variants) -> tuple[NDArray[np.bool_], NDArray[np.int8]]:
         """Which variants were labels, and the evidence of those that were."""
-        place, found = look_up(self.hashes, _hashes(variants))
-        return found, self.evidence[place[found]]
+        hashes = _hashes(variants)
+        known = self._has_prefix[hashes >> _PREFIX_SHIFT]
+        place, found = look_up(self.hashes, hashes[known])
+        known[known.nonzero()] = found
+        return known, self.evidence[place[found]]
+
+    @cached_property
+    def _has_prefix(self) -> NDArray[np.bool_]:
+        """Rules out most variants far sooner than a search does."""
+        table = np.zeros(2 ** (64 - int(_PREFIX_SHIFT)), bool)
+        table[self.hashes >> _PREFIX_SHIFT] = True
+        return table
 
 
 def _hashes(variants: Variants) -> NDArray[np.uint64]:

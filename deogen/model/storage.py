@@ -30,7 +30,8 @@ def save_model(model: Model, folder: Path) -> None:
             path = folder / FOLDS_FOLDER / f"{name}.npz"
             save_archive(path, FORMAT_VERSION, {"version": model.version, **arrays})
     write_json(folder / "card.json", model.card)
-    arrays = {"card": json_array(model.card), **model.known._asdict(), **model.scorer.arrays()}
+    arrays = {"card": json_array(model.card), **model.scorer.arrays()}
+    arrays |= {"hashes": model.known.hashes, "evidence": model.known.evidence}
     save_archive(folder / MODEL_FILE, FORMAT_VERSION, arrays)
 
 

@@ -47,9 +47,11 @@ class Predictor:
         inputs = scorer.inputs(rows, model.features)
         contributions = None
         if explain:
-            score, contributions = scorer.forest.explain(inputs, model.group_of_feature)
+            score, contributions = scorer.forest.explain(
+                inputs, model.group_of_feature, run_starts=sites.run_starts
+            )
         else:
-            score = scorer.forest.predict(inputs)
+            score = scorer.forest.predict(inputs, run_starts=sites.run_starts)
         in_training, held_out_evidence = model.known.find(variants)
         evidence = model.calibration.levels(score)
         evidence[in_training] = held_out_evidence
