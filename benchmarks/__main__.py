@@ -25,12 +25,12 @@ from benchmarks import (
     server,
     train,
 )
-from benchmarks.accuracy import rewrite
 from benchmarks.measuring import Bench, on_cores, run
+from benchmarks.pages import DOCS, rewrite
 from benchmarks.rows import Row, rows_table
 from deogen.model.forest_walk import compiled_walk
 
-PAGE = Path(__file__).parents[1] / "docs" / "speed.md"
+PAGE = DOCS / "speed.md"
 # What each part measures, and on how many cores.
 PARTS: dict[str, tuple[Callable[[Bench], list[Row]], int]] = {
     "predict": (predict.measure, 2),

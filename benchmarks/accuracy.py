@@ -8,17 +8,16 @@ DIR holds `default` and `deogen2`, trained with --keep-folds, and perhaps `deoge
 
 import argparse
 import os
-import re
 import sys
 from pathlib import Path
 
 from benchmarks.accuracy_tables import brca1, clinvar, humsavar, reference, scans
 from benchmarks.accuracy_tables.inputs import Inputs
-from benchmarks.accuracy_tables.markdown import Part, table, targets_table
-from deogen.errors import DeogenError, UnusableFileError
-from deogen.files import written_whole
+from benchmarks.accuracy_tables.parts import Part, targets_table
+from benchmarks.pages import DOCS, rewrite, table
+from deogen.errors import DeogenError
 
-PAGE = Path(__file__).parents[1] / "docs" / "accuracy.md"
+PAGE = DOCS / "accuracy.md"
 PARTS = {
     "clinvar": clinvar.measure,
     "humsavar": humsavar.measure,
@@ -26,20 +25,6 @@ PARTS = {
     "reference": reference.measure,
     "brca1": brca1.measure,
 }
-
-
-def rewrite(page: Path, tables: dict[str, str]) -> None:
-    """Put each table between its markers, `<!-- name -->` and `<!-- /name -->`."""
-    text = page.read_text("utf-8")
-    for name, body in tables.items():
-        found = re.search(rf"<!-- {name} -->(.*?)<!-- /{name} -->", text, re.DOTALL)
-        if not found:
-            raise UnusableFileError(
-                page, f"lacks the markers <!-- {name} --> and <!-- /{name} -->."
-            )
-        text = f"{text[: found.start(1)]}\n{body}\n{text[found.end(1) :]}"
-    with written_whole(page) as scratch:
-        scratch.write_text(text, "utf-8")
 
 
 def _models(inputs: Inputs) -> str:

@@ -8,7 +8,7 @@ from pyarrow.csv import write_csv
 
 from benchmarks import calls
 from benchmarks.bootstrap import auc_loop, spearman_loop
-from benchmarks.inputs import proteins_near, write_labels, written
+from benchmarks.inputs import proteins_near, write_labels
 from benchmarks.interfaces import in_python
 from benchmarks.measuring import DEOGEN, Bench, run
 from benchmarks.rows import Row, growth
@@ -70,7 +70,7 @@ def _write_scans(folder: Path, random: np.random.Generator, count: int) -> Path:
 
     tables = []
     for protein in proteins:
-        mutants = [text.partition(":")[2] for text in written(Variants.all_of(protein))]
+        mutants = Variants.all_of(protein).names()["variant"]
         fitness = random.normal(size=len(mutants))
         assay = pa.table({"mutant": mutants, "DMS_score": fitness})
         write_csv(assay, folder / f"{protein.accession}.csv")

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.inputs import changes, variants_in
+from benchmarks.inputs import variants_in
+from deogen.variants.notation import parse_change
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import THREE_LETTER
 from deogen.variants.shipped import shipped_lines
@@ -40,7 +41,9 @@ def write_exome(path: Path, random: np.random.Generator, records: int) -> int:
         start = f"T|{terms}|LOW|{proteome.genes[gene]}||Transcript|{transcript}|protein_coding|||"
         return f"{start}{transcript}:c.1G>A|{protein}" + "|0.01|" * (OTHER_FIELDS // 2) + "|"
 
-    for number, (gene, wild_type, position, mutant) in enumerate(changes(variants)):
+    changes = map(parse_change, variants.names()["variant"])
+    for number, (wild_type, position, mutant) in enumerate(changes):
+        gene = int(variants.protein[number])
         terms, change = "intron_variant", ()
         if number < missense:
             terms, change = "missense_variant", (wild_type, position, mutant)

@@ -1,13 +1,12 @@
 """Proteins, variants and labels, drawn at random."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from deogen.prediction.predictor import load_predictor
 from deogen.variants.proteome import Protein, human_proteome
-from deogen.variants.residues import AMINO_ACIDS, CODE_OF_BYTE, UNKNOWN
+from deogen.variants.residues import CODE_OF_BYTE, UNKNOWN
 from deogen.variants.substitution import Variants
 
 LABELS_IN_A_PROTEIN = 6  # as in Humsavar
@@ -35,21 +34,13 @@ def spread_variants(random: np.random.Generator, count: int) -> Variants:
 
 
 def every_variant(proteins: list[Protein]) -> Variants:
-    parts = [Variants.all_of(protein) for protein in proteins]
-    names = "protein", "position", "mutant"
-    return Variants(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
-
-
-def changes(variants: Variants) -> Iterator[tuple[int, str, int, str]]:
-    columns = variants.protein, variants.wild_type, variants.position, variants.mutant
-    for protein, wild_type, position, mutant in zip(*(c.tolist() for c in columns), strict=True):
-        yield protein, AMINO_ACIDS[wild_type], position, AMINO_ACIDS[mutant]
+    return Variants.joined(map(Variants.all_of, proteins))
 
 
 def written(variants: Variants, between: str = ":") -> list[str]:
     """As in P36897:N45S."""
-    accessions = human_proteome().accessions
-    return [f"{accessions[i]}{between}{w}{p}{m}" for i, w, p, m in changes(variants)]
+    names = variants.names()
+    return list(map(between.join, zip(names["accession"], names["variant"], strict=True)))
 
 
 def write_list(path: Path, variants: Variants) -> Path:

@@ -12,18 +12,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy import rewrite
-from benchmarks.accuracy_tables.markdown import table
+from benchmarks.pages import DOCS, rewrite, table
 from deogen.features.atlas import Atlas, shipped_atlas
 from deogen.features.build.workspace import Workspace
 from deogen.model.metrics import spearman
 from deogen.model.training import train
 from deogen.prediction.predictor import Predictor, load_predictor
+from deogen.sources.assay import Assay
 from deogen.sources.labels import read_labels
-from deogen.sources.scans import Assay, read_scans
+from deogen.sources.scans import read_scans
 from deogen.variants.proteome import human_proteome
 
-PAGE = Path(__file__).parents[1] / "docs" / "atlas.md"
+PAGE = DOCS / "atlas.md"
 
 
 class ExactAtlas(Atlas):
@@ -68,14 +68,14 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)
     options = parser.parse_args()
-    folder = options.data / "labels"
-    files = [folder / "humsavar_2020_trimmed.tsv.gz", *sorted(folder.glob("clinvar_*.gz"))]
+    folder, shipped = options.data / "labels", load_predictor(options.models / "default")
+    files = [folder / file["name"] for file in shipped.model.card["labels"]["files"]]
     labels = read_labels(files, exclude=[folder / "clinvar_2026_test.parquet"])
     scans = [assay for assay in read_scans(options.data / "dms/assays.tsv") if assay.mapped.any()]
 
     atlas = ExactAtlas(Workspace(options.work))
     model = train(labels, name="exact", scans=scans, atlas=atlas).model
-    decoded = figures(load_predictor(options.models / "default"), scans)
+    decoded = figures(shipped, scans)
     exact = figures(Predictor(model, atlas, atlas.clusters), scans)
     cost = table(
         ["Out of fold", "Exact", "Decoded", "Lost"],

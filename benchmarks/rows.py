@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from benchmarks.accuracy_tables.markdown import table
 from benchmarks.measuring import Cost
+from benchmarks.pages import table
 
 _UNITS = (("h", 3600, 7200), ("min", 60, 180), ("s", 1, 1), ("ms", 0.001, 0))  # name, size, from
 

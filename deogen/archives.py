@@ -1,8 +1,7 @@
-"""Versioned archives of plain arrays, in which models and atlases are stored."""
+"""Versioned archives of plain arrays, in which models, atlases and context are stored."""
 
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +10,10 @@ from typing import Any
 import numpy as np
 
 from deogen.errors import UnusableFileError
-from deogen.files import written_whole
+from deogen.files import READ_ERRORS, written_whole
 
 # What reading raises when bytes are missing or changed. Every member has a checksum.
-_DAMAGE = (
-    *(OSError, EOFError, KeyError, TypeError, ValueError, RuntimeError),
-    *(zipfile.BadZipFile, zlib.error),
-)
+_DAMAGE = (*READ_ERRORS, KeyError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile)
 
 
 def save_archive(path: Path, format_version: int, arrays: Mapping[str, Any]) -> None:

@@ -1,14 +1,18 @@
-"""Opening text and writing files whole."""
+"""Reading files, plain or compressed, and writing them whole."""
 
 import gzip
+import hashlib
 import io
 import lzma
 import uuid
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+# What reading raises if a file is absent, cut short or damaged.
+READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bgz": gzip.open, ".xz": lzma.open}
 
 
@@ -19,6 +23,11 @@ def open_bytes(path: Path) -> BinaryIO:
 
 def open_text(path: Path) -> TextIO:
     return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig")
+
+
+def checksum(path: Path, opener: Callable = open) -> str:
+    with opener(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

@@ -1,16 +1,15 @@
 """Livesey and Marsh's claim that DEOGEN2's weighting of domains hurts it on BRCA1."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.accuracy_tables.inputs import Inputs
-from benchmarks.accuracy_tables.markdown import Part, estimate, number, table
+from benchmarks.accuracy_tables.parts import Part, estimate, number
+from benchmarks.pages import table
 from deogen.benchmark import ClinicalSet, Method, Scorer, benchmark_clinical, read_clinical
 from deogen.prediction.predictor import Predictor
 from deogen.variants.proteome import human_proteome
-from deogen.variants.readers.tables import read_table
 from deogen.variants.substitution import Variants
 
 BRCA1 = human_proteome()["P38398"]
@@ -44,13 +43,12 @@ class _WithoutDomains(Scorer):
 def _sets(folder: Path) -> list[ClinicalSet]:
     """EVE's ClinVar labels, and the ClinVar classes that the gnomAD export carries."""
     gnomad = folder / "formats" / "gnomad_v4.1_browser_BRCA1.csv.gz"
-    eve = read_table(folder / "clinvar_eve_labels.csv.gz")
-    # That file names BRCA1 by its alignments, such as BRCA1_HUMAN_b0.05.
-    rows = eve[eve.protein_name.str.startswith(BRCA1.entry_name)]
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, "brca1.csv")
-        rows.assign(protein_name=BRCA1.accession).to_csv(path, index=False)
-        return read_clinical([path, gnomad], [gnomad])
+    sets = read_clinical([folder / "clinvar_eve_labels.csv.gz", gnomad], [gnomad])
+    return [
+        ClinicalSet(one.against, one.variants[rows], one.pathogenic[rows])
+        for one in sets
+        for rows in [one.variants.protein == BRCA1.index]
+    ]
 
 
 def measure(inputs: Inputs) -> Part:

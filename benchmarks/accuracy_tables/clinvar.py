@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy_tables.inputs import EFFECT, SCORE, TITLES, Inputs
-from benchmarks.accuracy_tables.markdown import Part, Target, estimate, number, table
+from benchmarks.accuracy_tables.parts import Part, Target, estimate, number
+from benchmarks.pages import table
 from deogen.benchmark import ClinicalSet, Column, TableScores, benchmark_clinical, read_clinical
 from deogen.model.calibration import observed_ratios
-from deogen.variants.proteome import human_proteome
+from deogen.model.card import ratio_text
 
 PEER = "am_pathogenicity"
 _TITLES = TITLES | {PEER: "AlphaMissense", "cadd_phred": "CADD 1.7"}
@@ -100,14 +101,13 @@ def _evidence(inputs: Inputs, labelled: ClinicalSet) -> str:
     scores = predictor.score(variants)
     if scores.evidence is None:
         return "The model awards no evidence level."
-    index_of = human_proteome().index_of
-    trained = np.isin(variants.protein, [index_of[a] for a in predictor.model.trained_proteins])
+    trained = np.isin(variants.protein, predictor.model.trained_proteins)
     rows = []
     for title, genes in (("trained on", trained), ("not trained on", ~trained)):
         chosen = genes & ~scores.in_training
         arrays = scores.evidence[chosen], labelled.pathogenic[chosen], variants.protein[chosen]
         for entry in observed_ratios(*arrays, seed=0):
-            ratio, low, high = (_ratio(entry[key]) for key in ("ratio", "low", "high"))
+            ratio, low, high = (ratio_text(entry[key]) for key in ("ratio", "low", "high"))
             side = "at least" if entry["level"] > 0 else "at most"
             rows.append(
                 [
@@ -116,7 +116,7 @@ def _evidence(inputs: Inputs, labelled: ClinicalSet) -> str:
                     f"{entry['pathogenic']:,}",
                     f"{entry['benign']:,}",
                     f"{ratio} ({low} to {high})",
-                    f"{side} {_ratio(entry['required'])}" if entry["level"] else "",
+                    f"{side} {ratio_text(entry['required'])}" if entry["level"] else "",
                     {None: "", True: "yes", False: "**no**"}[entry["holds"]],
                 ]
             )
@@ -127,7 +127,3 @@ def _evidence(inputs: Inputs, labelled: ClinicalSet) -> str:
     return (
         f"{table(header, rows)}\n\n{leaked}{', and are left out' * bool(scores.in_training.any())}."
     )
-
-
-def _ratio(value: float | None) -> str:
-    return "∞" if value is None else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -5,11 +5,11 @@ import json
 import numpy as np
 
 from benchmarks.accuracy_tables.inputs import Inputs
-from benchmarks.accuracy_tables.markdown import ABSENT, Part, Target, number, table
+from benchmarks.accuracy_tables.parts import ABSENT, Part, Target, number
+from benchmarks.pages import table
 from deogen.model.metrics import auc, best_threshold, confusion_metrics, within_gene_auc
 from deogen.model.validation import calls_by_outside_threshold
 from deogen.sources.labels import Labels, read_labels
-from deogen.variants.proteome import human_proteome
 
 _METRICS = {
     "sensitivity": "Sensitivity",
@@ -110,8 +110,8 @@ def _leaky(inputs: Inputs) -> list[list[str]]:
 def _final(inputs: Inputs, later: Labels) -> list[list[str]]:
     """The model that was fitted to all of Humsavar 2020, as the paper tested its own."""
     predictor, proteins = inputs.predictors["deogen2"], later.variants.protein
-    scores, index_of = predictor.score(later.variants), human_proteome().index_of
-    trained = np.isin(proteins, [index_of[a] for a in predictor.model.trained_proteins])
+    scores = predictor.score(later.variants)
+    trained = np.isin(proteins, predictor.model.trained_proteins)
     parts = {
         "all, final model (**not out of fold**)": slice(None),
         "proteins without a training label, final model (**not out of fold**)": ~trained,

@@ -3,7 +3,8 @@
 import numpy as np
 
 from benchmarks.accuracy_tables.inputs import Inputs
-from benchmarks.accuracy_tables.markdown import Part, number, table
+from benchmarks.accuracy_tables.parts import Part, number
+from benchmarks.pages import table
 from deogen.benchmark import Column, TableScores
 from deogen.model.metrics import spearman
 from deogen.variants.proteome import human_proteome

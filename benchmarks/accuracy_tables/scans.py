@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy_tables.inputs import EFFECT, SCORE, TITLES, Inputs
-from benchmarks.accuracy_tables.markdown import ABSENT, Part, Target, estimate, number, table
+from benchmarks.accuracy_tables.parts import ABSENT, Part, Target, estimate, number
+from benchmarks.pages import table
 from deogen.benchmark import Assay, Column, Matrices, Scorer, TableScores, benchmark_dms
 from deogen.benchmark.leaderboard import Leaderboard
 from deogen.variants.substitution import Variants

@@ -59,6 +59,12 @@ class Alignment:
         same = np.count_nonzero((self.rows == self.query) & (self.query < UNKNOWN), axis=1)
         return same / np.maximum(self._aligned, 1)
 
+    def by_similarity(self) -> NDArray[np.intp]:
+        """The rows' indexes, by falling BLOSUM62 score of their known residues."""
+        pair_scores = np.pad(BLOSUM62[:, :UNKNOWN], ((0, 0), (0, 2)))[self.query].ravel()
+        scores = pair_scores[self.rows + np.arange(0, len(pair_scores), UNKNOWN + 2)].sum(1)
+        return np.argsort(-scores, kind="stable")
+
     @classmethod
     def merged(cls, query: NDArray[np.uint8], parts: Sequence[Self]) -> Self:
         """The distinct rows of several alignments, by falling BLOSUM62 score against the query."""
@@ -68,10 +74,8 @@ class Alignment:
             tuple(sequence for part in parts for sequence in part.sequences),
             np.concatenate([np.empty(0), *(part.evalues for part in parts)]),
         )
-        pair_scores = np.pad(BLOSUM62[:, :UNKNOWN], ((0, 0), (0, 2)))[query].ravel()
-        scores = pair_scores[whole.rows + np.arange(0, len(pair_scores), UNKNOWN + 2)].sum(1)
         first_of = {query.tobytes(): -1}
-        for index in np.argsort(-scores, kind="stable").tolist():
+        for index in whole.by_similarity().tolist():
             first_of.setdefault(whole.rows[index].tobytes(), index)
         return whole[np.array(list(first_of.values())[1:], np.intp)]
 

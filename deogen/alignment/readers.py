@@ -1,9 +1,7 @@
 """A user's own alignment: A2M, A3M, Stockholm or aligned FASTA."""
 
 import io
-import lzma
 import re
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +12,7 @@ from numpy.typing import NDArray
 
 from deogen.alignment.alignment import Alignment
 from deogen.errors import UnusableFileError
-from deogen.files import open_text
-from deogen.variants.chemistry import BLOSUM62
+from deogen.files import READ_ERRORS, open_text
 from deogen.variants.pairing import map_positions
 from deogen.variants.residues import GAP, UNKNOWN, decode, encode
 
@@ -58,7 +55,7 @@ def read_alignment(path: Path, query: str) -> Alignment:
     if not homologs.any():
         raise UnusableFileError(path, "holds the protein but no homolog aligned with it.")
     alignment = Alignment(query_codes, rows, tuple(sequences), np.zeros(len(rows)))[homologs]
-    return alignment[np.argsort(-_similarity(alignment), kind="stable")]
+    return alignment[alignment.by_similarity()]
 
 
 def _read_records(path: Path) -> list[_Record]:
@@ -71,7 +68,7 @@ def _read_records(path: Path) -> list[_Record]:
             pairs = [(row.id, str(row.seq)) for row in rows]
         else:
             pairs = list(SimpleFastaParser(io.StringIO(text)))
-    except (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error) as error:
+    except (*READ_ERRORS, ValueError) as error:
         raise UnusableFileError(path, f"cannot be read as an alignment ({error}).") from error
     records = [
         _Record(name, "".join(letters.split()).replace("~", "-"))
@@ -158,9 +155,3 @@ def _bridge_substitutions(places: NDArray[np.integer]) -> NDArray[np.integer]:
         left, right = placed[gap], placed[gap + 1]
         places[left:right] = np.arange(places[left], places[right])
     return places
-
-
-def _similarity(alignment: Alignment) -> NDArray[np.int64]:
-    """BLOSUM62 over each row's known residues, which stands in for a search's ranking."""
-    scores = np.pad(BLOSUM62[:, :UNKNOWN], ((0, 0), (0, 2)))
-    return scores[alignment.query, alignment.rows].sum(axis=1, dtype=np.int64)

@@ -9,8 +9,9 @@ from deogen.benchmark.models import ModelScores
 from deogen.benchmark.result import Result
 from deogen.benchmark.score_table import Column, TableScores
 from deogen.benchmark.scorers import Method, Scorer
+from deogen.sources.assay import Assay
 from deogen.sources.mavedb import read_score_set
-from deogen.sources.scans import Assay, read_scans
+from deogen.sources.scans import read_scans
 
 __all__ = [
     "AlignmentScores",

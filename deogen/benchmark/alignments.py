@@ -13,7 +13,7 @@ from deogen.benchmark.scorers import Method, Scorer
 from deogen.features.from_alignment import alignment_scores
 from deogen.features.registry import FEATURES
 from deogen.parallel import core_count
-from deogen.sources.scans import Assay
+from deogen.sources.assay import Assay
 from deogen.variants.residues import UNKNOWN
 from deogen.variants.substitution import Variants
 

@@ -13,9 +13,9 @@ from deogen.benchmark.measures import Separation
 from deogen.benchmark.result import Result
 from deogen.benchmark.scorers import SCAN, Method, Panel, Scorer
 from deogen.model.metrics import auc, gene_aucs
+from deogen.sources.assay import Assay
 from deogen.sources.label_rows import left_out
 from deogen.sources.labels import labels_of_tables, read_labels
-from deogen.sources.scans import Assay
 from deogen.variants.proteome import human_proteome
 from deogen.variants.readers.tables import read_table
 from deogen.variants.substitution import Variants
@@ -54,11 +54,7 @@ def read_clinical(
         overlap = np.isin(population.variants.key, known.called_pathogenic)
         in_genes = np.isin(known.variants.protein, population.variants.protein)
         parts = known.variants[known.pathogenic & in_genes], population.variants[~overlap]
-        variants = Variants(
-            np.concatenate([part.protein for part in parts]),
-            np.concatenate([part.position for part in parts]),
-            np.concatenate([part.mutant for part in parts]),
-        )
+        variants = Variants.joined(parts)
         notes = [
             f"Of the {file.counts['rows']:,} rows of {file.name}, left out: {causes}."
             for file in population.files

@@ -8,8 +8,8 @@ import pandas as pd
 
 from deogen.benchmark.ranking import Ranking
 from deogen.errors import UnusableFileError
+from deogen.sources.assay import Assay
 from deogen.sources.numbers import NotNumbersError, numbers
-from deogen.sources.scans import Assay
 from deogen.variants.readers.tables import find_column, read_table
 
 _ROWS = ["Number of Mutants"]

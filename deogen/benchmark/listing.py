@@ -11,9 +11,7 @@ from deogen.benchmark.dms import usable_assays
 from deogen.benchmark.result import write_table
 from deogen.errors import UnusableFileError, UsageError
 from deogen.files import written_whole
-from deogen.sources.scans import Assay
-from deogen.variants.proteome import human_proteome
-from deogen.variants.residues import decode
+from deogen.sources.assay import Assay
 from deogen.variants.substitution import Variants
 
 
@@ -55,13 +53,4 @@ def save_listing(variants: pd.DataFrame, folder: Path, assays: Sequence[Assay] =
 
 
 def _named(variants: Variants) -> pd.DataFrame:
-    proteome, proteins = human_proteome(), variants.protein.tolist()
-    rows = zip(decode(variants.wild_type), variants.position, decode(variants.mutant), strict=True)
-    return pd.DataFrame(
-        {
-            "accession": [proteome.accessions[index] for index in proteins],
-            "gene": [proteome.genes[index] for index in proteins],
-            "variant": [f"{wild_type}{position}{mutant}" for wild_type, position, mutant in rows],
-        },
-        dtype=str,
-    )
+    return pd.DataFrame(variants.names(), dtype=str)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.benchmark.scorers import Method, Scorer
-from deogen.sources.scans import Assay
+from deogen.sources.assay import Assay
 from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Variants

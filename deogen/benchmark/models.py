@@ -54,13 +54,9 @@ class ModelScores(Scorer):
 
     def on_variants(self, variants: Variants) -> NDArray[np.float64]:
         if self._out_of_fold:
-            scores, folds = (
-                self.no_scores(len(variants)),
-                self._predictor.model.fold_of(variants.protein),
-            )
-            for fold in np.unique(folds).tolist():
-                rows = folds == fold
-                scores[rows] = self._scores(self._predictor.held_out(fold), variants[rows])
+            scores = self.no_scores(len(variants))
+            for rows, predictor in self._predictor.by_fold(variants):
+                scores[rows] = self._scores(predictor, variants[rows])
         else:
             scores = self._scores(self._predictor, variants)
         for column in scores.T:

@@ -8,7 +8,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-import jinja2
 import pandas as pd
 import pyarrow as pa
 from matplotlib.figure import Figure
@@ -21,7 +20,8 @@ from deogen.errors import UnusableFileError
 from deogen.prediction.output import Destination
 from deogen.prediction.writers import write
 from deogen.report.assets import STATIC
-from deogen.sources.label_words import listed
+from deogen.templating import environment
+from deogen.variants.errors import listed
 
 FORMAT_VERSION = 1
 RECORD, PAGE, FIGURES = "benchmark.json", "index.html", "figures"
@@ -88,13 +88,7 @@ class Result:
 
     def page(self) -> str:
         """One HTML page that needs no other file."""
-        templates = jinja2.Environment(
-            loader=jinja2.PackageLoader("deogen.benchmark"),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
+        templates = environment("deogen.benchmark", html=True)
         templates.tests["known"] = pd.notna
         return templates.get_template("page.html.jinja").render(
             result=self,

@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from deogen.benchmark.scorers import DIRECTIONS, KINDS, UNTRAINED, Method, Scorer
 from deogen.benchmark.trained_on import TrainingSet
 from deogen.errors import UnusableFileError, UsageError
+from deogen.sources.assay import Assay, fits, mismatch, plain_stem, split_changes
 from deogen.sources.label_rows import as_table, left_out
 from deogen.sources.label_variants import DOUBTFUL, row_variants
-from deogen.sources.label_words import listed
 from deogen.sources.numbers import NotNumbersError, numbers
-from deogen.sources.scans import Assay, fits, mismatch, plain_stem, split_changes
-from deogen.variants.errors import OK
+from deogen.variants.errors import OK, listed
 from deogen.variants.readers.columns import PROTEIN, TRANSCRIPT, is_header
 from deogen.variants.readers.records import Reading
 from deogen.variants.readers.tables import find_column, read_table

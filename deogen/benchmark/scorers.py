@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deogen.errors import UsageError
-from deogen.sources.scans import Assay
+from deogen.sources.assay import Assay
 from deogen.variants.substitution import Variants
 
 KINDS = ("supervised", "unsupervised", "empirical", "meta")

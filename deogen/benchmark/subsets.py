@@ -10,7 +10,7 @@ from Bio.SeqUtils import seq1
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
-from deogen.sources.scans import Assay
+from deogen.sources.assay import Assay
 from deogen.sources.targets import UNMAPPED, canonical_positions
 from deogen.variants.readers.lines import read_lines
 from deogen.variants.residues import AMINO_ACIDS

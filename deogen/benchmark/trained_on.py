@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
 from deogen.features.atlas import shipped_atlas
-from deogen.sources.scans import Assay
+from deogen.sources.assay import Assay
 from deogen.variants.identifiers import products
 from deogen.variants.notation import is_nucleotide_level, parse_variant, split_names
 from deogen.variants.readers import columns

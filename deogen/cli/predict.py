@@ -13,7 +13,7 @@ from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption
 from deogen.errors import UsageError
 from deogen.parallel import core_count
-from deogen.prediction.output import Format, format_for, opened, refuse_to_overwrite
+from deogen.prediction.output import Format, format_for, opened
 
 if TYPE_CHECKING:
     from deogen.prediction.setup import Options
@@ -25,6 +25,7 @@ class Order(StrEnum):
 
 
 def predict(
+    context: typer.Context,
     variants: Annotated[
         list[str] | None,
         typer.Argument(
@@ -64,18 +65,7 @@ def predict(
             "Give either variants, as in `deogen predict P36897 N45S`, or --input FILE."
         )
     chosen = format_for(output, format, Format.TSV if input else Format.TEXT)
-    refuse_to_overwrite(output, [input, transcripts, sequence, alignment, pfam, *(homologs or ())])
-    options: Options = {
-        "model": model,
-        "sequence": sequence,
-        "alignment": alignment,
-        "homologs": homologs or (),
-        "pfam": pfam,
-        "esm": esm,
-        "transcripts": transcripts,
-        "offset": offset,
-        "jobs": jobs,
-    }
+    options = option.library_options(context.params, output)
     by_score = sort is Order.score
     if input is None:
         unscored = _named(variants or [], protein, options, output, chosen, explain, by_score)
@@ -85,7 +75,6 @@ def predict(
     from deogen.prediction.batch import predict_file
     from deogen.prediction.tally import Tally
     from deogen.prediction.writers import write
-    from deogen.variants.readers.records import Reading
 
     # A batch is many small objects that die together; looking for cycles among them is wasted.
     gc.set_threshold(500_000)
@@ -95,15 +84,12 @@ def predict(
             raise UsageError("A VCF stays in its order; leave out --sort, or write a table.")
         annotate_vcf(input, output, explain=explain, tally=tally, **options)
     else:
-        columns = protein_column, change_column, transcript_column, position_column
-        fields = [field for given in info or () for field in given.split(",")]
-        reading = Reading(*columns, ref_column, alt_column, sheet, fields)
         tables = predict_file(
             input,
             protein=protein,
             explain=explain,
             sort=by_score,
-            reading=reading,
+            reading=option.reading(context.params),
             tally=tally,
             **options,
         )

@@ -9,7 +9,7 @@ import typer
 from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption
 from deogen.errors import UsageError
-from deogen.prediction.output import opened, refuse_to_overwrite
+from deogen.prediction.output import opened
 
 if TYPE_CHECKING:
     from deogen.prediction.setup import Options, Setup
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def report(
+    context: typer.Context,
     variants: Annotated[
         list[str] | None,
         typer.Argument(
@@ -53,7 +54,7 @@ def report(
     from deogen.variants.arguments import variants_in
     from deogen.variants.identifiers import names_protein
     from deogen.variants.readers.opening import open_variants
-    from deogen.variants.readers.records import Reading, Source
+    from deogen.variants.readers.records import Source
 
     words, implied = variants or [], bool(protein or sequence)
     if (words and input) or not (words or input or implied):
@@ -62,11 +63,7 @@ def report(
         )
     if output is None and figures is None and sys.stdout.isatty():
         raise UsageError("A report is a web page; name its file, as in -o report.html.")
-    refuse_to_overwrite(output, [input, transcripts, sequence, alignment, pfam, *(homologs or ())])
-    options: Options = {"model": model, "jobs": jobs, "transcripts": transcripts, "offset": offset}
-    options |= {"alignment": alignment, "homologs": homologs or ()}
-    options |= {"sequence": sequence, "esm": esm, "pfam": pfam}
-
+    options = option.library_options(context.params, output)
     is_protein = len(words) == 1 and not implied and names_protein(words[0])
     named = words if is_protein else variants_in(words, implied=implied)
     if input is None and len(named) <= 1:
@@ -75,8 +72,7 @@ def report(
         raise UsageError("--figures is for one variant or one protein.")
     elif input:
         setup = set_up(protein, **options)
-        columns = protein_column, change_column, transcript_column, position_column
-        reading = Reading(*columns, ref_column, alt_column, sheet)
+        reading = option.reading(context.params)
         title = "Variants" if input == Path("-") else input.name
         _many(title, setup, open_variants(input, reading, implied=implied), output)
     else:

@@ -1,20 +1,19 @@
 """deogen scan"""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption, SchedulerOption
 from deogen.errors import UsageError
-from deogen.prediction.output import Format, format_for, refuse_to_overwrite
-
-if TYPE_CHECKING:
-    from deogen.prediction.setup import Options
+from deogen.parallel import core_count
+from deogen.prediction.output import Format, format_for
 
 
 def scan(
+    context: typer.Context,
     proteins: Annotated[
         list[str] | None, typer.Argument(metavar="[PROTEIN...]", help="Such as P36897 or TGFBR1.")
     ] = None,
@@ -53,14 +52,10 @@ def scan(
     from deogen.prediction.writers import write
 
     chosen = format_for(output, format, Format.TSV)
-    refuse_to_overwrite(output, [sequence, alignment, pfam, *(homologs or ())])
-    options: Options = {
-        "model": model,
-        "sequence": sequence,
-        "alignment": alignment,
-        "homologs": homologs or (),
-        "pfam": pfam,
-        "esm": esm,
-        "jobs": jobs,
-    }
-    write(scan_tables(proteins or [None], explain=explain, **options), output, chosen)
+    options = option.library_options(context.params, output)
+    write(
+        scan_tables(proteins or [None], explain=explain, **options),
+        output,
+        chosen,
+        core_count(jobs),
+    )

@@ -5,7 +5,7 @@ import textwrap
 
 import typer
 
-from deogen.features.feature import Feature
+from deogen.features.feature import YES_OR_NO, Feature
 from deogen.model.model import Model
 from deogen.prediction.result import Prediction
 from deogen.variants.errors import printable
@@ -19,7 +19,7 @@ _COLOURS = {"deleterious": "red", "benign": "blue"}
 def terminal_view(prediction: Prediction, model: Model, *, explain: bool) -> str:
     """With `explain`, each feature's meaning and the features under it are shown too."""
     protein = prediction.protein
-    title = printable(f"{protein.gene or protein.accession} {prediction.variant}")
+    title = printable(f"{protein.short_name} {prediction.variant}")
     verdict = typer.style(prediction.prediction, _COLOURS[prediction.prediction], bold=True)
     facts = [f"score {prediction.score:.3f} (threshold {model.threshold:.3f})"]
     facts += [f"evidence {prediction.evidence}"] if prediction.evidence else []
@@ -85,6 +85,6 @@ def _bar(contribution: float, scale: float) -> str:
 def _value(feature: Feature, value: float | None) -> str:
     if value is None:
         return "missing"
-    if feature.unit == "yes or no":
+    if feature.unit == YES_OR_NO:
         return "yes" if value else "no"
     return f"{round(value, 2):<z7g} {feature.unit}"

@@ -1,11 +1,17 @@
-"""Options of the commands that take variants."""
+"""Options of the commands that take variants, and what the library makes of them."""
 
+from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from deogen.prediction.output import Format
+from deogen.prediction.output import Format, refuse_to_overwrite
+
+if TYPE_CHECKING:
+    from deogen.prediction.setup import Options
+    from deogen.variants.readers.records import Reading
 
 
 def _file_option(*names: str, help: str) -> Any:
@@ -64,3 +70,21 @@ HomologsOption = Annotated[
 ]
 PfamOption = Annotated[Path | None, _fresh_option(help="Pfam HMMs, for the domains of --sequence.")]
 EsmOption = Annotated[str | None, _fresh_option(help="A folder of ESM-2 weights, for --sequence.")]
+
+
+def library_options(given: Mapping[str, Any], output: Path | None) -> "Options":
+    """Those of a command's parameters that the library takes, if none would be overwritten."""
+    from deogen.prediction.setup import Options
+
+    files = [given.get(name) for name in ("input", "transcripts", "sequence", "alignment", "pfam")]
+    refuse_to_overwrite(output, [*files, *(given["homologs"] or ())])
+    return cast(Options, {name: given[name] for name in Options.__annotations__ if name in given})
+
+
+def reading(given: Mapping[str, Any]) -> "Reading":
+    """Those of a command's parameters that say how to read its file."""
+    from deogen.variants.readers.records import Reading
+
+    named = {field.name: given.get(field.name) for field in fields(Reading)}
+    info = [field for text in named.pop("info") or () for field in text.split(",")]
+    return Reading(**named, info=info)

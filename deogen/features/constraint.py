@@ -1,13 +1,13 @@
 """Features of the gene and its domains beyond the paper's. None is the variant's own frequency."""
 
-from deogen.features.feature import Feature
+from deogen.features.feature import YES_OR_NO, Feature
 from deogen.features.sites import OUTSIDE_DOMAINS
 
 FEATURES = (
     Feature(
         "in_domain",
         "Inside a domain",
-        "yes or no",
+        YES_OR_NO,
         "Whether the position lies in a Pfam domain.",
         lambda sites: sites.family != OUTSIDE_DOMAINS,
         direction=1,

@@ -4,7 +4,6 @@ python -m deogen.features.early_folding_training
 """
 
 import csv
-import hashlib
 import itertools
 import json
 from pathlib import Path
@@ -22,7 +21,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
 from deogen.features.early_folding import BEYOND_END, FORMAT, EarlyFolding, weights_path
-from deogen.files import open_text, written_whole
+from deogen.files import checksum, open_text, written_whole
 from deogen.sources.download import fetch
 from deogen.variants import chemistry
 from deogen.variants.residues import AMINO_ACIDS, LETTERS, UNKNOWN, decode, encode
@@ -162,7 +161,7 @@ def refit(start2fold: Path | None = None, output: Path | None = None) -> None:
     model, settings = fit(examples)
     record = {
         "format": FORMAT,
-        "start2fold_sha256": hashlib.sha256(start2fold.read_bytes()).hexdigest(),
+        "start2fold_sha256": checksum(start2fold),
         "settings": settings._asdict(),
         "held_out": validate(examples),
         "letters": LETTERS,

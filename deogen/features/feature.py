@@ -7,6 +7,8 @@ import numpy as np
 
 from deogen.features.sites import Sites
 
+YES_OR_NO = "yes or no"  # the unit of a feature that is 1 or 0
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -15,7 +17,7 @@ class Feature:
     Attributes
     ----------
     meaning : one plain sentence for a geneticist
-    compute : its value for each variant; None if it is learned from labels, see `model.learned`
+    compute : its value for each variant; None if it is learned from labels, see `model.scorer`
     direction : 1 if higher is more damaging, -1 if lower is, 0 if neither
     under : the feature under whose code its contribution is shown, if not its own
     """

@@ -4,7 +4,7 @@ import numpy as np
 
 from deogen.features.context.interfaces import interface_at
 from deogen.features.early_folding import early_folding_change
-from deogen.features.feature import Feature
+from deogen.features.feature import YES_OR_NO, Feature
 from deogen.features.sites import Sites
 
 
@@ -62,7 +62,7 @@ FEATURES = (
     Feature(
         "IN",
         "Interaction interface",
-        "yes or no",
+        YES_OR_NO,
         "Whether the position lies where this protein binds another.",
         _interface,
         direction=1,
@@ -94,7 +94,7 @@ FEATURES = (
     Feature(
         "ES",
         "Gene essentiality",
-        "yes or no",
+        YES_OR_NO,
         "Whether mice die without this gene.",
         lambda sites: sites.gene("essential"),
         direction=1,

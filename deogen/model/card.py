@@ -2,7 +2,7 @@
 
 A card is a dictionary of JSON values. Its keys are `name`, `version`, `split`, `seed`, `n_folds`,
 `settings`, `labels` (`files`, `counts`), `scans`, `clusters` (`count`, `largest_share`),
-`features`, `threshold`, `gains`, `calibration` and `figures` (from `summarise`).
+`features`, `threshold`, `gains`, `calibration` and `figures` (see `card_figures`).
 """
 
 import re
@@ -11,9 +11,6 @@ from typing import Any
 
 from deogen.files import written_whole
 from deogen.model import calibration
-from deogen.model.card_figures import OutOfFold, summarise
-
-__all__ = ["OutOfFold", "card_lines", "summarise", "write_card"]
 
 METRIC_NAMES = {
     "auc": "AUC",
@@ -32,19 +29,13 @@ _NOTABLE_SHORTFALL = 0.01
 
 def write_card(card: dict[str, Any], folder: Path) -> None:
     """Write card.md and reliability.svg into `folder`."""
-    import jinja2
+    from deogen.templating import environment
 
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("deogen.model", "card_templates"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    templates = environment("deogen.model", html=False)
     templates.filters |= {
         "text": _markdown_text,
         "figure": _figure,
-        "ratio": _ratio,
+        "ratio": ratio_text,
         "count": "{:,}".format,
         "percent": "{:.1%}".format,
         "decimals": "{:.3f}".format,
@@ -154,7 +145,7 @@ def _figure(figure: dict[str, float | None]) -> str:
     return ("{value:.3f}" + interval).format_map(figure)
 
 
-def _ratio(ratio: float | None) -> str:
+def ratio_text(ratio: float | None) -> str:
     if ratio is None:
         return "∞"
     return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"

@@ -14,8 +14,6 @@ from deogen.model.calibration import EVIDENCE_NAMES
 from deogen.model.card import write_card
 from deogen.model.storage import FOLDS_FOLDER, MODEL_FILE, save_model
 from deogen.model.training import Trained
-from deogen.variants.proteome import human_proteome
-from deogen.variants.residues import decode
 
 SCORES_FILE, ESTIMATOR_FILE = "out_of_fold.tsv", "forest.joblib"
 
@@ -50,17 +48,10 @@ def write_trained(
 
 
 def out_of_fold_table(trained: Trained) -> pd.DataFrame:
-    proteome, variants, rows = human_proteome(), trained.variants, trained.out_of_fold
-    changes = zip(
-        decode(variants.wild_type), variants.position, decode(variants.mutant), strict=True
-    )
+    rows = trained.out_of_fold
     return pd.DataFrame(
         {
-            "accession": np.array(proteome.accessions)[variants.protein],
-            "gene": np.array(proteome.genes)[variants.protein],
-            "variant": [
-                f"{wild_type}{position}{mutant}" for wild_type, position, mutant in changes
-            ],
+            **trained.variants.names(),
             "label": np.where(rows.pathogenic, "pathogenic", "benign"),
             "cluster": rows.cluster,
             "fold": rows.fold,

@@ -14,6 +14,7 @@ from deogen.features.registry import FEATURE_SETS, FEATURES, FeatureSet
 from deogen.model.calibration import Calibration
 from deogen.model.known import KnownVariants
 from deogen.model.scorer import Scorer
+from deogen.variants.proteome import human_proteome
 
 
 @dataclass(frozen=True)
@@ -95,13 +96,16 @@ class Model:
         return self.card["histograms"]
 
     @cached_property
-    def trained_proteins(self) -> list[str]:
-        """The accessions of the proteins with a training label."""
-        return self.card["trained_proteins"].split()
+    def trained_proteins(self) -> list[int]:
+        """The indexes of the proteins with a training label."""
+        return self._indexes("trained_proteins")
 
     @cached_property
-    def scanned_proteins(self) -> list[str]:
-        return self.card["scanned_proteins"].split()
+    def scanned_proteins(self) -> list[int]:
+        return self._indexes("scanned_proteins")
+
+    def _indexes(self, key: str) -> list[int]:
+        return [human_proteome().index_of[accession] for accession in self.card[key].split()]
 
     def kept_folds(self) -> Folds:
         if self.folds is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -30,9 +31,8 @@ def save_model(model: Model, folder: Path) -> None:
             path = folder / FOLDS_FOLDER / f"{name}.npz"
             save_archive(path, FORMAT_VERSION, {"version": model.version, **arrays})
     write_json(folder / "card.json", model.card)
-    arrays = {"card": json_array(model.card), **model.scorer.arrays()}
-    arrays |= {"hashes": model.known.hashes, "evidence": model.known.evidence}
-    save_archive(folder / MODEL_FILE, FORMAT_VERSION, arrays)
+    learned = {"card": json_array(model.card), **asdict(model.known), **model.scorer.arrays()}
+    save_archive(folder / MODEL_FILE, FORMAT_VERSION, learned)
 
 
 def model_folder(model: str | PathLike[str]) -> Path:

@@ -15,7 +15,7 @@ from deogen.features.effect import EFFECT
 from deogen.features.registry import FEATURE_SETS, FEATURES
 from deogen.features.sites import OUTSIDE_DOMAINS, Sites
 from deogen.model.calibration import Calibration, calibrate
-from deogen.model.card import OutOfFold, summarise
+from deogen.model.card_figures import OutOfFold, summarise
 from deogen.model.effect import Measurements
 from deogen.model.folds import Split, make_folds
 from deogen.model.forest_check import check_against_treeinterpreter
@@ -26,8 +26,8 @@ from deogen.model.rows import Rows
 from deogen.model.scorer import Scorer
 from deogen.model.validation import Learner, calls_by_outside_threshold, cross_validate
 from deogen.parallel import core_count, in_chunks
+from deogen.sources.assay import Assay
 from deogen.sources.labels import Labels
-from deogen.sources.scans import Assay
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Unpack
 
 from deogen.errors import UsageError
+from deogen.prediction.predictor import Predictor
 from deogen.prediction.result import Prediction, predictions
 from deogen.prediction.setup import Options, Setup, computes_afresh, set_up
 from deogen.variants.notation import parse_variant
@@ -32,12 +33,16 @@ def predict(protein: str, change: str | None = None, **options: Unpack[Options])
     >>> predict("TGFBR1", "p.Asn45Ser").variant
     'N45S'
     """
-    variant = protein if change is None else (protein, change)
+    return predict_one(protein if change is None else (protein, change), options)[1]
+
+
+def predict_one(variant: Variant, options: Options) -> tuple[Predictor, Prediction]:
+    """As `predict`, with the predictor that was used."""
     setup, (record,) = prepare([variant], None, options)
     outcome = setup.resolver.resolve(record.mentions[0])
     if outcome.error:
         raise outcome.error
-    return predictions(setup.predictor, [record.text], [outcome])[0]
+    return setup.predictor, predictions(setup.predictor, [record.text], [outcome])[0]
 
 
 def predict_many(

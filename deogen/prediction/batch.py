@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from deogen.errors import UsageError
 from deogen.prediction.arrays import text_array
-from deogen.prediction.results import Results, flat
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.prediction.sorting import sorted_tables
+from deogen.prediction.table import Results, flat
 from deogen.prediction.tally import Tally
 from deogen.variants.choice import choose
 from deogen.variants.errors import VariantError

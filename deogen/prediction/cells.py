@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deogen.prediction.arrays import number_array, text_array, text_scalar
-from deogen.prediction.results import flat
+from deogen.prediction.table import flat
 from deogen.variants.errors import printable
 
 # A spreadsheet would run these as formulas, unless they are a number or a lone minus.

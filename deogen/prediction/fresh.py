@@ -7,7 +7,7 @@ from pathlib import Path
 from deogen.alignment.alignment import Alignment
 from deogen.errors import UnusableFileError, UsageError, needs_extra
 from deogen.features.atlas import Atlas
-from deogen.features.context.domains import search_domains
+from deogen.features.context.domain_search import search_domains
 from deogen.features.from_alignment import alignment_tracks
 from deogen.features.language import LANGUAGE_TRACKS, language_tracks
 from deogen.features.tracks import ProteinTracks, Tracks, summarised

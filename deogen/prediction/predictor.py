@@ -1,5 +1,6 @@
 """A model joined to the tracks that it reads."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from os import PathLike
@@ -20,7 +21,7 @@ from deogen.model.rows import Rows
 from deogen.model.storage import load_model, model_folder
 from deogen.parallel import in_chunks
 from deogen.prediction.scores import Scores
-from deogen.variants.proteome import Protein, human_proteome
+from deogen.variants.proteome import Protein
 from deogen.variants.substitution import Variants
 
 
@@ -66,6 +67,13 @@ class Predictor:
             contributions=contributions,
         )
 
+    def substitutions(self, protein: Protein) -> tuple[Variants, NDArray[np.bool_]]:
+        """All those at positions with features, and which are missense rather than start losses."""
+        variants = Variants.all_of(protein)
+        if self.covered is not None:
+            variants = variants[self.covered[variants.position - 1]]
+        return variants, variants.position > protein.sequence.startswith("M")
+
     def domains(self, protein: Protein) -> list[Domain]:
         if self.own_domains is not None:
             return self.own_domains
@@ -75,16 +83,20 @@ class Predictor:
         """The predictor that saw no label or scan of the proteins in this fold."""
         return replace(self, model=replace(self.model, scorer=self.model.kept_folds().scorer(fold)))
 
+    def by_fold(self, variants: Variants) -> Iterator[tuple[NDArray[np.bool_], Self]]:
+        """The variants of each fold, with the predictor that held them out."""
+        folds = self.model.fold_of(variants.protein)
+        return ((folds == fold, self.held_out(fold)) for fold in np.unique(folds).tolist())
+
     def score_held_out(
         self, variants: Variants, column: Literal["score", "effect"] = "score", jobs: int = 1
     ) -> NDArray[np.float64]:
         """Each variant's value from the fold model that never saw its protein."""
         if column == "effect" and not self.model.has_effect:
             raise UsageError(f"The model {self.model.name} has no effect column.")
-        values, folds = np.empty(len(variants)), self.model.fold_of(variants.protein)
-        for fold in np.unique(folds).tolist():
-            scores = self.held_out(fold).score(variants[folds == fold], jobs=jobs)
-            values[folds == fold] = getattr(scores, column)
+        values = np.empty(len(variants))
+        for rows, predictor in self.by_fold(variants):
+            values[rows] = getattr(predictor.score(variants[rows], jobs=jobs), column)
         return values
 
     def saw_cluster(self, protein: np.ndarray) -> NDArray[np.bool_]:
@@ -93,8 +105,7 @@ class Predictor:
 
     @cached_property
     def _seen_clusters(self) -> NDArray[np.int32]:
-        seen = self.model.trained_proteins + self.model.scanned_proteins
-        return self.clusters[[human_proteome().index_of[accession] for accession in seen]]
+        return self.clusters[self.model.trained_proteins + self.model.scanned_proteins]
 
 
 def load_predictor(model: str | PathLike[str] = "default") -> Predictor:

@@ -13,6 +13,7 @@ from pyarrow.parquet import write_table
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.files import written_whole
+from deogen.model.storage import SHIPPED_MODELS
 from deogen.parallel import workers
 from deogen.prediction.scans import scan_columns
 from deogen.prediction.setup import set_up
@@ -48,7 +49,7 @@ def scan_proteome(
     from joblib import delayed
     from tqdm import tqdm
 
-    if Path(model).is_dir() and model not in ("default", "deogen2"):
+    if Path(model).is_dir() and model not in SHIPPED_MODELS:
         model = str(Path(model).resolve())  # workers may start elsewhere
     setup, proteome = set_up(model=model, jobs=1), human_proteome()
     indexes = np.arange(len(proteome)) if proteins is None else np.array(proteins)

@@ -100,7 +100,7 @@ def _prediction(
     features = {code: inputs[code] for code in codes}
     score, verdict = float(scores.score[row]), VERDICTS[int(scores.deleterious[row])]
     depth = int(scores.alignment_depth[row])
-    name = f"{protein.gene or protein.accession} {change}"
+    name = f"{protein.short_name} {change}"
     return Prediction(
         input=text,
         accession=protein.accession,

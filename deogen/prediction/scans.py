@@ -8,22 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from deogen.prediction.arrays import number_array, repeated, text_array, text_scalar, words_array
-from deogen.prediction.results import in_order, score_columns
 from deogen.prediction.setup import Options, Setup, set_up, whole_protein
+from deogen.prediction.table import in_order, score_columns
 from deogen.variants.consequences import Kind
 from deogen.variants.errors import OK
 from deogen.variants.notes import joined, numbering_note
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS, encode
-from deogen.variants.substitution import Variants
 
 
 def scan_columns(setup: Setup, protein: Protein, *, explain: bool = False) -> dict[str, pa.Array]:
     """19 rows for each standard residue. Those of the first methionine are start losses."""
-    variants = Variants.all_of(protein)
-    if setup.predictor.covered is not None:
-        variants = variants[setup.predictor.covered[variants.position - 1]]
-    scored = variants.position > protein.sequence.startswith("M")
+    variants, scored = setup.predictor.substitutions(protein)
     scores = setup.score(variants[scored], explain=explain)
     columns = {
         "accession": repeated(protein.accession, len(variants)),

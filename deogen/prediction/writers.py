@@ -11,7 +11,7 @@ from deogen.errors import UsageError
 from deogen.parallel import in_chunks
 from deogen.prediction.cells import delimited_header, delimited_lines, json_items, text_lines
 from deogen.prediction.output import Destination, Format, opened
-from deogen.prediction.results import flat
+from deogen.prediction.table import flat
 
 
 def write(

@@ -3,12 +3,10 @@
 from bisect import bisect_right
 from typing import NamedTuple
 
-from deogen.features.feature import Feature
+from deogen.features.feature import YES_OR_NO, Feature
 from deogen.model.model import Model
 from deogen.prediction.result import Prediction
 from deogen.report.numbers import value_text
-
-_BINARY = "yes or no"
 
 
 class Spread(NamedTuple):
@@ -56,14 +54,14 @@ class Driver(NamedTuple):
 
 
 def shown(feature: Feature, value: float | None) -> str:
-    if value is not None and feature.unit == _BINARY:
+    if value is not None and feature.unit == YES_OR_NO:
         return "yes" if value else "no"
     return value_text(value)
 
 
 def reading(feature: Feature, value: float | None) -> str:
     """The value with its unit."""
-    has_unit = value is not None and feature.unit not in ("", _BINARY)
+    has_unit = value is not None and feature.unit not in ("", YES_OR_NO)
     return shown(feature, value) + f" ({feature.unit})" * has_unit
 
 

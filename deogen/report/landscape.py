@@ -10,13 +10,9 @@ from deogen.features.context.domains import Domain
 from deogen.prediction.predictor import Predictor
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS
-from deogen.variants.substitution import Substitution, Variants
+from deogen.variants.substitution import Substitution
 
 _CHUNK = 38_000  # bounds the memory that a long protein's features take
-
-
-def short_name(protein: Protein) -> str:
-    return protein.gene or protein.accession
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,7 @@ class Landscape:
 
     @property
     def name(self) -> str:
-        return short_name(self.protein)
+        return self.protein.short_name
 
     @property
     def count(self) -> int:
@@ -59,16 +55,14 @@ def landscape_of(predictor: Predictor, protein: Protein) -> Landscape:
     deleterious = np.zeros(scores.shape, bool)
     conservation = np.full(len(protein), np.nan, np.float32)
     codes = [feature.code for feature in predictor.model.features]
-    variants = Variants.all_of(protein)
-    if predictor.covered is not None:
-        variants = variants[predictor.covered[variants.position - 1]]
+    variants, missense = predictor.substitutions(protein)
     for start in range(0, len(variants), _CHUNK):
         chunk = variants[start : start + _CHUNK]
         scored, rows = predictor.score(chunk), chunk.position - 1
         scores[rows, chunk.mutant] = scored.score
         deleterious[rows, chunk.mutant] = scored.deleterious
         conservation[rows] = scored.inputs[:, codes.index("CI")]
-    if protein.sequence.startswith("M"):  # Its changes are start losses.
-        scores[0], deleterious[0] = np.nan, False
+    start_lost = variants.position[~missense] - 1
+    scores[start_lost], deleterious[start_lost] = np.nan, False
     domains, threshold = predictor.domains(protein), predictor.model.threshold
     return Landscape(protein, scores, deleterious, conservation, domains, threshold, predictor.note)

@@ -3,23 +3,15 @@
 import base64
 import hashlib
 from functools import cache
-from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 
 from deogen import __version__
 from deogen.report.assets import FONTS, STATIC
 from deogen.report.numbers import score_text, signed_text
+from deogen.templating import environment
 
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+TEMPLATES = environment("deogen.report", html=True)
 TEMPLATES.filters |= {
     "score": score_text,
     "signed": signed_text,

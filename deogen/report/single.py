@@ -8,10 +8,10 @@ from typing import Unpack
 from markupsafe import Markup
 
 from deogen.model.model import Model
-from deogen.prediction.api import prepare
+from deogen.prediction.api import predict_one
 from deogen.prediction.output import opened
 from deogen.prediction.predictor import Predictor
-from deogen.prediction.result import Prediction, predictions
+from deogen.prediction.result import Prediction
 from deogen.prediction.setup import Options, set_up, whole_protein
 from deogen.report.figures.drawing import Figure
 from deogen.report.figures.sequence import Stretch, heat_map, local_view
@@ -107,11 +107,7 @@ def find_subject(
     mention, own = parse_variant(protein), bool(options.get("sequence"))
     is_variant = mention.protein or mention.transcript or is_nucleotide_level(protein)
     if change or is_variant or (own and protein):
-        setup, (record,) = prepare([(protein, change) if change else protein], None, options)
-        outcome = setup.resolver.resolve(record.mentions[0])
-        if outcome.error:
-            raise outcome.error
-        (prediction,) = predictions(setup.predictor, [record.text], [outcome])
-        return setup.predictor, prediction.protein, prediction
+        predictor, prediction = predict_one((protein, change) if change else protein, options)
+        return predictor, prediction.protein, prediction
     setup = set_up(protein, **options)
     return setup.predictor, whole_protein(setup), None

@@ -12,7 +12,7 @@ from deogen.report.figures.features import contributions, decision_path, values
 from deogen.report.figures.score import distribution, gauge
 from deogen.report.figures.sequence import Stretch, heat_map, local_view
 from deogen.report.figures.structures import structures
-from deogen.report.landscape import Landscape, short_name
+from deogen.report.landscape import Landscape
 from deogen.report.pages import render
 from deogen.report.trust import evidence_meaning, facts, ladder
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
@@ -42,7 +42,7 @@ def protein_figures(landscape: Landscape, change: Substitution | None) -> dict[s
 
 
 def title_of(protein: Protein, change: Substitution | None) -> str:
-    return f"{short_name(protein)} {change or ''}".rstrip()
+    return f"{protein.short_name} {change or ''}".rstrip()
 
 
 def heading_html(protein: Protein, change: Substitution | None) -> Markup:

@@ -1,10 +1,8 @@
 """An uploaded file, which is on disk only while it is read."""
 
-import lzma
 import re
 import shutil
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,7 +13,7 @@ from fastapi import Form, UploadFile
 from pydantic import BaseModel, Field
 
 from deogen.errors import UnusableFileError
-from deogen.files import open_text
+from deogen.files import READ_ERRORS, open_text
 from deogen.prediction.setup import Options, Setup, set_up
 from deogen.report.limits import MOST_BYTES, too_many_bytes
 from deogen.server.work import LARGE_FILE
@@ -86,7 +84,7 @@ def _check_size(path: Path) -> None:
         problem = "is Parquet, whose size cannot be told beforehand; use `deogen predict --input`."
         raise UnusableFileError(path, problem)
     # The reader says what is wrong with a damaged file.
-    with suppress(OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile):
+    with suppress(*READ_ERRORS, zipfile.BadZipFile):
         if suffix in WORKBOOK_SUFFIXES:
             with zipfile.ZipFile(path) as workbook:
                 size = sum(member.file_size for member in workbook.infolist())

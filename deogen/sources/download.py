@@ -1,20 +1,19 @@
 """Getting a source's file: from the mirror, from the cache, or by downloading it."""
 
 import gzip
-import hashlib
 import os
 import pkgutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urljoin
 
 from deogen.errors import DeogenError, UnusableFileError
-from deogen.files import written_whole
+from deogen.files import checksum, written_whole
 from deogen.locations import cache_folder
 from deogen.sources.registry import Source, find_source
 
@@ -80,11 +79,6 @@ def is_intact(source: Source, path: Path) -> bool:
         return checksum(path, gzip.open) in expected
     except _DAMAGE:
         return False
-
-
-def checksum(path: Path, opener: Callable = open) -> str:
-    with opener(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _cached(source: Source) -> Path:

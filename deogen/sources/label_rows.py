@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
 from deogen.sources.label_variants import DOUBTFUL, row_variants
-from deogen.sources.label_words import Meaning, UnclearLabelsError, listed, meanings, plain, stars
-from deogen.variants.errors import OK
+from deogen.sources.label_words import Meaning, UnclearLabelsError, meanings, plain, stars
+from deogen.variants.errors import OK, listed
 from deogen.variants.readers import columns
 from deogen.variants.readers.delimited import Row
 from deogen.variants.readers.tables import Table, find_column, plain_name

@@ -11,9 +11,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.sources.label_words import listed
 from deogen.variants.choice import choose
-from deogen.variants.errors import OK, NotMissenseError, OtherIsoformError, UnknownProteinError
+from deogen.variants.errors import (
+    OK,
+    NotMissenseError,
+    OtherIsoformError,
+    UnknownProteinError,
+    listed,
+)
 from deogen.variants.identifiers import products
 from deogen.variants.notation import Mention
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout

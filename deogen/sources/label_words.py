@@ -1,8 +1,10 @@
 """What the words and numbers of a label column mean. Nothing here guesses."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from enum import IntEnum
+
+from deogen.variants.errors import listed
 
 
 class Meaning(IntEnum):
@@ -107,10 +109,3 @@ def _of_words(label: str) -> Meaning | None:
     if None in found:
         return None
     return found.pop() if len(found) == 1 else Meaning.UNCLASSIFIED
-
-
-def listed(names: Iterable[str]) -> str:
-    """A few of a user's names or labels, to stand in a sentence."""
-    names = list(names)
-    shown = ", ".join(repr(name[:40]) for name in names[:6])
-    return shown + (f" and {len(names) - 6} more" if len(names) > 6 else "")

@@ -9,14 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.sources.download import checksum
+from deogen.files import checksum
 from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows, left_out
 from deogen.sources.label_variants import NO_VARIANT, row_variants
 from deogen.sources.label_words import plain
-from deogen.variants.proteome import human_proteome
 from deogen.variants.readers.lines import STDIN
 from deogen.variants.readers.tables import Table, open_table
-from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Variants
 
 
@@ -137,7 +135,9 @@ def _merged(
     )
     pathogenic = np.isin(keys, np.concatenate([file.keys("pathogenic") for file in files]))
     called = np.concatenate([file.called_pathogenic for file in files])
-    return Labels(_variants_of(keys), pathogenic, in_file, accounts, called[called != NO_VARIANT])
+    return Labels(
+        Variants.of_keys(keys), pathogenic, in_file, accounts, called[called != NO_VARIANT]
+    )
 
 
 def _listed_keys(path: Path) -> NDArray[np.int64]:
@@ -157,11 +157,3 @@ def _disputed(files: list[LabelRows]) -> NDArray[np.int64]:
 def _account(path: Path, file: LabelRows) -> LabelFile:
     counts = {"rows": len(file.fate)} | {fate: int(file.met(fate).sum()) for fate in FATES}
     return LabelFile(path.name, checksum(path), counts, file.notes)
-
-
-def _variants_of(keys: NDArray[np.int64]) -> Variants:
-    residue, mutant = np.divmod(keys, len(AMINO_ACIDS))
-    offsets = human_proteome().offsets
-    protein = offsets.searchsorted(residue, "right") - 1
-    position = residue - offsets[protein] + 1
-    return Variants(protein.astype(np.int32), position.astype(np.int32), mutant.astype(np.uint8))

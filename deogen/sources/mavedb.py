@@ -8,8 +8,8 @@ from pathlib import Path
 from Bio.Seq import translate
 
 from deogen.errors import UnusableFileError, UsageError
+from deogen.sources.assay import GROUPS, Assay, plain_stem
 from deogen.sources.numbers import NotNumbersError, numbers
-from deogen.sources.scans import GROUPS, Assay, plain_stem
 from deogen.sources.targets import canonical_positions, protein_holding, protein_like
 from deogen.variants.errors import VariantError
 from deogen.variants.identifiers import LONGEST_SEQUENCE, find_protein, own_protein
@@ -86,7 +86,7 @@ def _on_target(name: str, target: str, group: str | None) -> Assay:
         protein = _named(target)
         sequence = protein.sequence
     if protein:
-        return Assay(name, protein.gene or protein.accession, "human", sequence, protein)
+        return Assay(name, protein.short_name, "human", sequence, protein)
     return Assay(name, f"{sequence[:8]}...{sequence[-8:]}", group or "other", sequence)
 
 

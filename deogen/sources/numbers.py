@@ -23,7 +23,7 @@ def numbers(column: pd.Series) -> NDArray[np.float64]:
 
 def _parsed(cells: pd.Series) -> pd.Series:
     cells = cells.str.replace("\N{MINUS SIGN}", "-").str.strip()
-    cells = cells.mask(cells.isin([*MISSING, "null", "NULL"]))
+    cells = cells.mask(cells.isin(MISSING))
     texts, commas = cells, cells.str.contains(",", regex=False, na=False)
     if commas.any():
         if (

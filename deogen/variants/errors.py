@@ -1,6 +1,6 @@
 """Why a variant gets no score: one error for each status of a result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from deogen.errors import DeogenError
 from deogen.variants.proteome import Protein
@@ -18,6 +18,13 @@ _LONGEST_QUOTE = 60
 def quoted(text: str) -> str:
     """A user's text, short enough to stand in a sentence."""
     return repr(text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}...")
+
+
+def listed(names: Iterable[str]) -> str:
+    """A few of a user's names or labels, to stand in a sentence."""
+    names = list(names)
+    shown = ", ".join(repr(name[:40]) for name in names[:6])
+    return shown + (f" and {len(names) - 6} more" if len(names) > 6 else "")
 
 
 def printable(text: str) -> str:

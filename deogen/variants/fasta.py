@@ -1,12 +1,10 @@
 """FASTA files, plain or compressed."""
 
-import lzma
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from deogen.errors import UnusableFileError
-from deogen.files import open_text
+from deogen.files import READ_ERRORS, open_text
 
 
 def read_fasta(path: Path) -> Iterator[tuple[str, str]]:
@@ -19,7 +17,7 @@ def read_fasta(path: Path) -> Iterator[tuple[str, str]]:
             for header, letters in SimpleFastaParser(text):
                 empty = False
                 yield header, "".join(letters.split())
-    except (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error) as error:
+    except (*READ_ERRORS, ValueError) as error:
         raise UnusableFileError(path, f"cannot be read as FASTA ({error}).") from error
     if empty:
         raise UnusableFileError(path, "holds no FASTA record; each starts with a '>' line.")

@@ -1,6 +1,6 @@
 """Where an isoform is identical to the canonical sequence, so that positions carry over."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -84,6 +84,14 @@ def map_positions(source: str, canonical: str) -> NDArray[np.int32]:
     for start, canonical_start, length in identical_stretches(source, canonical):
         indexes[start - 1 : start - 1 + length] = np.arange(length) + canonical_start - 1
     return indexes
+
+
+def offset_votes(sites: Iterable[tuple[str, int]], sequence: str) -> Counter[int]:
+    """For each offset, how many (residue, position) sites fit the sequence if it is added."""
+    places = defaultdict(list)
+    for place, residue in enumerate(sequence, 1):
+        places[residue].append(place)
+    return Counter(place - position for residue, position in sites for place in places[residue])
 
 
 def _unique_words(sequence: str) -> dict[str, int]:

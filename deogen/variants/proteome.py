@@ -1,6 +1,5 @@
 """The reviewed human proteins, as one array of residues with an index."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -9,9 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from deogen.locations import shipped
-from deogen.variants.fasta import read_fasta
 
-_UNIPROT_HEADER = re.compile(r"\w+\|(\S+)\|(\S+) (.*?) OS=.*?(?: GN=(\S+).*)?")
 NOT_IN_PROTEOME = -1
 
 
@@ -28,6 +25,10 @@ class Protein:
 
     def __len__(self) -> int:
         return len(self.sequence)
+
+    @property
+    def short_name(self) -> str:
+        return self.gene or self.accession
 
 
 class Proteome:
@@ -67,16 +68,3 @@ class Proteome:
 @cache
 def human_proteome() -> Proteome:
     return Proteome(shipped("features") / "proteome")
-
-
-def write_proteome(uniprot_fasta: Path, folder: Path) -> None:
-    """Store a FASTA file with UniProt's own headers in the layout that `Proteome` reads."""
-    lines, sequences = ["accession\tentry_name\tgene\tname\tlength\n"], []
-    for header, sequence in read_fasta(uniprot_fasta):
-        match = _UNIPROT_HEADER.fullmatch(header)
-        assert match, header
-        accession, entry_name, name, gene = match.groups("")
-        lines.append(f"{accession}\t{entry_name}\t{gene}\t{name}\t{len(sequence)}\n")
-        sequences.append(sequence)
-    (folder / "proteins.tsv").write_text("".join(lines), "utf-8")
-    np.save(folder / "residues.npy", np.frombuffer("".join(sequences).encode(), np.uint8))

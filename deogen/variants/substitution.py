@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.variants.proteome import Protein, human_proteome
-from deogen.variants.residues import AMINO_ACIDS, CODE_OF_BYTE, UNKNOWN, encode
+from deogen.variants.residues import AMINO_ACIDS, CODE_OF_BYTE, UNKNOWN, decode, encode
 
 
 class Substitution(NamedTuple):
@@ -49,6 +49,20 @@ class Variants:
             mutant.astype(np.uint8),
         )
 
+    @classmethod
+    def of_keys(cls, keys: NDArray[np.int64]) -> Self:
+        """The inverse of `key`."""
+        residue, mutant = np.divmod(keys, len(AMINO_ACIDS))
+        offsets = human_proteome().offsets
+        protein = offsets.searchsorted(residue, "right") - 1
+        position = residue - offsets[protein] + 1
+        return cls(protein.astype(np.int32), position.astype(np.int32), mutant.astype(np.uint8))
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        columns = zip(*((part.protein, part.position, part.mutant) for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
     def __len__(self) -> int:
         return len(self.position)
 
@@ -68,3 +82,20 @@ class Variants:
     def key(self) -> NDArray[np.int64]:
         """One number per distinct variant, for joins and repeats."""
         return self.residue * len(AMINO_ACIDS) + self.mutant
+
+    def names(self) -> dict[str, list[str]]:
+        """The columns `accession`, `gene` and `variant`, as results have them."""
+        proteome, proteins = human_proteome(), self.protein.tolist()
+        return {
+            "accession": [proteome.accessions[index] for index in proteins],
+            "gene": [proteome.genes[index] for index in proteins],
+            "variant": change_texts(self.wild_type, self.position, self.mutant),
+        }
+
+
+def change_texts(
+    wild_type: NDArray[np.uint8], position: NDArray[np.int32], mutant: NDArray[np.uint8]
+) -> list[str]:
+    """Each change as in `N45S`."""
+    rows = zip(decode(wild_type), position.tolist(), decode(mutant), strict=True)
+    return [str(Substitution(*row)) for row in rows]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deogen.sources.scans import Assay
+from deogen.sources.assay import Assay
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import decode
 from deogen.variants.substitution import Variants

@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks.accuracy import rewrite
-from benchmarks.accuracy_tables.markdown import Target
+from benchmarks.accuracy_tables.parts import Target
+from benchmarks.pages import rewrite
 from deogen.errors import UnusableFileError
 
 

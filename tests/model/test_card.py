@@ -9,7 +9,8 @@ from sklearn import metrics as oracle
 from sklearn.calibration import calibration_curve
 
 from deogen.model.calibration import Calibration
-from deogen.model.card import OutOfFold, card_lines, summarise, write_card
+from deogen.model.card import card_lines, write_card
+from deogen.model.card_figures import OutOfFold, summarise
 
 CALIBRATION = Calibration({-1: 0.2, 1: 0.75, 2: 0.9})
 

@@ -16,8 +16,8 @@ from deogen.model.export import write_trained
 from deogen.model.known import KnownVariants
 from deogen.model.training import train
 from deogen.prediction.predictor import load_predictor
+from deogen.sources.assay import Assay
 from deogen.sources.labels import read_labels
-from deogen.sources.scans import Assay
 from deogen.variants.proteome import NOT_IN_PROTEOME, human_proteome
 from deogen.variants.residues import decode
 from deogen.variants.substitution import Variants

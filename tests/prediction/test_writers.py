@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from deogen.prediction.api import predict, predict_tables
 from deogen.prediction.arrays import text_array
-from deogen.prediction.results import flat
+from deogen.prediction.table import flat
 from deogen.prediction.writers import write
 
 texts = st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0")), max_size=6)

@@ -3,7 +3,7 @@ import lzma
 import pytest
 
 from deogen.locations import shipped
-from deogen.variants.identifier_tables import write_identifier_tables
+from deogen.variants.identifier_tables.__main__ import write_identifier_tables
 
 
 @pytest.mark.shared

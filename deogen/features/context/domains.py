@@ -1,15 +1,12 @@
-"""Pfam domains: of the proteome from a table, and of a new sequence by searching HMMs."""
+"""The Pfam domains of the proteome, from a table."""
 
-import zlib
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.errors import UnusableFileError
 from deogen.features.context.store import (
     Arrays,
     downloaded_arrays,
@@ -17,7 +14,6 @@ from deogen.features.context.store import (
     shipped_arrays,
     unpack_texts,
 )
-from deogen.files import open_bytes
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
@@ -118,54 +114,3 @@ def _by_accession(table: "pd.DataFrame") -> Arrays:
     changed = table.protein[table.end > proteome.lengths[table.protein]]
     rows = table.loc[~table.protein.isin(changed), ["protein", *Domain._fields]].values.tolist()
     return domain_arrays((protein, Domain(*fields)) for protein, *fields in rows)
-
-
-def search_domains(sequence: str, hmms: Path | None = None) -> list[Domain]:
-    """The domains that pass Pfam's gathering thresholds, by start. `hmms` defaults to Pfam-A.
-
-    Families of one clan match the same stretch, so of two hits that overlap the better stays,
-    unless one is nested in an insertion of the other.
-    """
-    from deogen.sources.download import fetch
-
-    kept: list[tuple[Domain, set[int]]] = []
-    hits = _hits(sequence, hmms or fetch("pfam-hmms"))
-    for _, domain, matched in sorted(hits, key=lambda hit: (-hit[0], hit[1])):
-        # Neighbouring domains often share a few residues at their ends.
-        if all(len(matched & other) <= 0.2 * min(len(matched), len(other)) for _, other in kept):
-            kept.append((domain, matched))
-    return sorted((domain for domain, _ in kept), key=lambda domain: (domain.start, -domain.end))
-
-
-def _hits(sequence: str, hmms: Path) -> list[tuple[float, Domain, set[int]]]:
-    """Each hit's score, region and the positions that lie in match states."""
-    from pyhmmer import easel, errors, plan7
-
-    alphabet = easel.Alphabet.amino()
-    query = easel.TextSequence(name="query", sequence=sequence).digitize(alphabet)
-    queries, hits = easel.DigitalSequenceBlock(alphabet, [query]), []
-    pipeline: plan7.Pipeline = plan7.Pipeline(alphabet, bit_cutoffs="gathering")
-    try:
-        # HMMER's own unpacking takes a file that was cut short for a whole one.
-        with open_bytes(hmms) as file, plan7.HMMFile(file) as models:
-            for model in models:
-                family = (model.accession or model.name).split(".")[0]
-                for hit in pipeline.search_hmm(model, queries).included:
-                    for match in hit.domains.included:
-                        found = match.alignment
-                        letters = found.target_sequence.replace("-", "")
-                        matched = {
-                            position
-                            for position, letter in enumerate(letters, found.target_from)
-                            if letter.isupper()
-                        }
-                        domain = Domain(family, model.name, found.target_from, found.target_to)
-                        hits.append((match.score, domain, matched))
-                pipeline.clear()
-    except errors.MissingCutoffs as error:
-        raise UnusableFileError(
-            hmms, "has a model without gathering thresholds (a GA line); use Pfam's HMMs."
-        ) from error
-    except (OSError, EOFError, ValueError, zlib.error, errors.UnexpectedError) as error:
-        raise UnusableFileError(hmms, f"cannot be read as protein HMMs ({error}).") from error
-    return hits

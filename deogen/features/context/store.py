@@ -1,7 +1,5 @@
 """Context as arrays: shipped with deogen, or parsed once from a download and cached."""
 
-import zipfile
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,42 +8,37 @@ from typing import Any
 import numpy as np
 
 from deogen import __version__
+from deogen.archives import open_archive, save_archive
 from deogen.errors import UnusableFileError
-from deogen.files import written_whole
+from deogen.files import READ_ERRORS, checksum
 from deogen.locations import cache_folder, shipped
 
 Arrays = dict[str, np.ndarray]
 
-FORMAT = 1
-_DAMAGE = (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile, zlib.error)
+FORMAT_VERSION = 1
 
 
 def save_arrays(path: Path, arrays: Arrays) -> None:
-    with written_whole(path) as scratch:
-        np.savez_compressed(scratch, allow_pickle=False, format=FORMAT, **arrays)
+    save_archive(path, FORMAT_VERSION, arrays)
 
 
 def shipped_arrays(table: str, *names: str) -> Arrays:
     """The named arrays of a shipped table, or all of them."""
-    path = shipped("features") / "context" / f"{table}.npz"
-    try:
-        return _load(path, names)
-    except _DAMAGE as error:
-        raise UnusableFileError(path, "is missing or damaged; install deogen again.") from error
+    return _load(shipped("features") / "context" / f"{table}.npz", *names)
 
 
 def downloaded_arrays(name: str, reshape: Callable[[Any], Arrays]) -> Arrays:
     """`reshape` of a parsed source, computed once for each checksum and version of deogen."""
-    from deogen.sources.download import checksum, fetch
+    from deogen.sources.download import fetch
     from deogen.sources.registry import find_source
 
     file = fetch(name)
     kept = cache_folder() / "parsed" / f"{name}-{checksum(file)[:16]}-{__version__}.npz"
-    with suppress(*_DAMAGE):
-        return _load(kept, ())
+    with suppress(UnusableFileError):
+        return _load(kept)
     try:
         parsed = find_source(name).parse(file)
-    except (*_DAMAGE, NotImplementedError) as error:
+    except (*READ_ERRORS, KeyError, ValueError, NotImplementedError) as error:
         raise UnusableFileError(file, f"does not have the layout of the {name} table.") from error
     arrays = reshape(parsed)
     # A cache that cannot be written costs only time.
@@ -64,8 +57,6 @@ def unpack_texts(packed: np.ndarray) -> list[str]:
     return packed.tobytes().decode().split("\n")[:-1]
 
 
-def _load(path: Path, names: tuple[str, ...]) -> Arrays:
-    with path.open("rb") as file, np.load(file) as stored:
-        if stored["format"] != FORMAT:
-            raise ValueError("another format")
-        return {name: stored[name] for name in names or stored.files if name != "format"}
+def _load(path: Path, *names: str) -> Arrays:
+    with open_archive(path, FORMAT_VERSION, "install deogen again") as stored:
+        return {name: stored[name] for name in names or stored}

@@ -1,12 +1,12 @@
 """A check for files, such as MaveDB's, whose positions count along an assay's own target."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
 from deogen.errors import UsageError
 from deogen.variants.errors import VariantError, titled
 from deogen.variants.notation import parse_change
+from deogen.variants.pairing import offset_votes
 from deogen.variants.readers.records import Record
 from deogen.variants.resolution import Resolver
 
@@ -23,12 +23,7 @@ def check_numbering(resolver: Resolver, records: Sequence[Record]) -> None:
     for record in records:
         with suppress(VariantError):
             sites.add(parse_change(record.mentions[0].change)[:2])
-    votes = Counter(
-        index - position
-        for wild_type, position in sites
-        for index, residue in enumerate(protein.sequence, 1)
-        if residue == wild_type
-    )
+    votes = offset_votes(sites, protein.sequence)
     if len(sites) < _FEWEST_SITES or votes[resolver.offset] >= _AGREEMENT * len(sites):
         return
     best = max(votes, key=votes.__getitem__, default=0)

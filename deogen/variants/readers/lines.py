@@ -1,15 +1,13 @@
 """The lines of a user's text file, or of standard input."""
 
-import lzma
 import sys
-import zlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from deogen.errors import UnusableFileError
-from deogen.files import open_text
+from deogen.files import READ_ERRORS, open_text
 
 STDIN = Path("-")
 LONGEST_LINE = 16 << 20
@@ -38,6 +36,6 @@ def read_lines(path: Path) -> Iterator[str]:
                 yield line
     except UnicodeDecodeError as error:
         raise UnusableFileError(path, _NOT_TEXT) from error
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+    except READ_ERRORS as error:
         cause = getattr(error, "strerror", None) or error
         raise UnusableFileError(path, f"cannot be read ({cause}).") from error

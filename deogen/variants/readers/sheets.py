@@ -2,7 +2,6 @@
 
 import datetime
 import warnings
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +9,11 @@ from typing import Any
 from zipfile import BadZipFile
 
 from deogen.errors import UnusableFileError
+from deogen.files import READ_ERRORS
 from deogen.variants.readers.delimited import Row
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, EOFError, SyntaxError, BadZipFile, zlib.error)
+_DAMAGE = (*READ_ERRORS, ValueError, KeyError, TypeError, SyntaxError, BadZipFile)
 
 
 def cell_text(value: object) -> str:

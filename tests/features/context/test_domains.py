@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from pyhmmer import easel, plan7
 
 from deogen.errors import UnusableFileError
-from deogen.features.context.domains import Domain, Domains, domain_arrays, search_domains
+from deogen.features.context.domain_search import search_domains
+from deogen.features.context.domains import Domain, Domains, domain_arrays
 from deogen.sources.download import DownloadError
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants

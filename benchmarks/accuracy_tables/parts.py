@@ -1,9 +1,11 @@
-"""Figures as Markdown tables."""
+"""What a part gives: its tables, its targets, and figures as text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
+
+from benchmarks.pages import table
 
 ABSENT = "n/a"
 
@@ -32,10 +34,6 @@ class Target:
 class Part:
     tables: dict[str, str]
     targets: list[Target] = field(default_factory=list)
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
 def number(value: float | None, style: str = ".3f") -> str:

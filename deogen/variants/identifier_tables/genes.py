@@ -1,0 +1,55 @@
+"""Which proteins each name of a gene means."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from deogen.variants.identifier_tables.rows import Row
+from deogen.variants.proteome import human_proteome
+from deogen.variants.shipped import AMBIGUOUS
+
+
+class Genes:
+    """The reviewed proteins of each gene, by its current names and by its other names."""
+
+    def __init__(self, hgnc: Iterable[Row]) -> None:
+        proteome = human_proteome()
+        by_uniprot_name = defaultdict(list)
+        for accession, gene in zip(proteome.accessions, proteome.genes, strict=True):
+            by_uniprot_name[gene.upper()].append(accession)
+        del by_uniprot_name[""]
+        self.current: dict[str, list[str]] = dict(by_uniprot_name)
+        self.others: dict[str, list[str]] = defaultdict(list)  # name -> current symbols
+        self.approved = set()
+        for row in hgnc:
+            if row["Status"] != "Approved":
+                continue
+            symbol = row["Approved symbol"].upper()
+            self.approved.add(symbol)
+            listed = row["UniProt ID(supplied by UniProt)"].split(", ")
+            listed = [accession for accession in listed if accession in proteome.index_of]
+            if accessions := list(dict.fromkeys(by_uniprot_name.get(symbol, []) + listed)):
+                for name in filter(None, (symbol, row["HGNC ID"], row["Ensembl gene ID"])):
+                    self.current[name] = accessions
+                others = f"{row['Previous symbols']}, {row['Alias symbols']}".upper().split(", ")
+                for name in filter(None, dict.fromkeys(others)):
+                    self.others[name].append(symbol)
+
+    def of(self, *names: str) -> list[str]:
+        """By the first current name, or else by a former one that only one gene has had."""
+        names = tuple(name.upper() for name in names)
+        names += tuple(self.others[n][0] for n in names if len(self.others.get(n, ())) == 1)
+        return next((self.current[name] for name in names if name in self.current), [])
+
+    def rows(self, mane_select: set[str]) -> list[tuple[str, str]]:
+        def cell(accessions: list[str]) -> str:
+            main = [a for a in accessions if a in mane_select or len(accessions) == 1]
+            ordered = " ".join(dict.fromkeys(main + accessions))
+            return ordered if len(main) == 1 else AMBIGUOUS + ordered
+
+        cells = {name: cell(accessions) for name, accessions in self.current.items()}
+        for name, symbols in self.others.items():
+            if name not in cells and name not in self.approved:
+                meanings = dict.fromkeys(cells[symbol] for symbol in symbols)
+                several = " ".join(meaning.lstrip(AMBIGUOUS) for meaning in meanings)
+                cells[name] = next(iter(meanings)) if len(meanings) == 1 else AMBIGUOUS + several
+        return sorted(cells.items())
