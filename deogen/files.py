@@ -4,12 +4,16 @@ import gzip
 import hashlib
 import io
 import lzma
+import shutil
 import uuid
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, TextIO
+
+from deogen.errors import UnusableFileError
 
 # What reading raises if a file is absent, cut short or damaged.
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
@@ -30,12 +34,38 @@ def checksum(path: Path, opener: Callable = open) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path | str | None]) -> None:
+    """Stop if the output is one of the inputs, under any name; `-` is standard input."""
+    if output is None or not output.is_file():
+        return
+    for name in map(str, filter(None, inputs)):
+        with suppress(OSError):  # a sequence, or a file whose absence is reported later
+            if output.samefile("/dev/stdin" if name == "-" else name):
+                raise UnusableFileError(output, "is also an input; give -o another name.")
+
+
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` only on success."""
     scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
         yield scratch
+        with suppress(FileNotFoundError):  # A file that was private stays so.
+            shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def folder_written_whole(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder, which becomes `folder` on success, unless another process did so."""
+    with TemporaryDirectory(dir=folder.parent, prefix=".") as name:
+        scratch = Path(name, folder.name)
+        scratch.mkdir()
+        yield scratch
+        try:
+            scratch.rename(folder)
+        except OSError:
+            if not folder.is_dir():
+                raise

@@ -2,6 +2,7 @@
 
 import math
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -55,6 +56,8 @@ def workers(jobs: int | None, scheduler: str | None = None) -> Iterator["joblib.
             except (OSError, ValueError) as error:
                 raise UsageError(f"No Dask scheduler answers at {scheduler}.") from error
             stack.enter_context(joblib.parallel_config(backend="dask"))
+        # joblib remarks on the tasks that an interruption or an error cancels.
+        warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning, "joblib")
         n_jobs = -1 if scheduler else core_count(jobs)
         yield joblib.Parallel(n_jobs=n_jobs, return_as="generator_unordered")
 

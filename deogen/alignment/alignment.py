@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from deogen.files import written_whole
 from deogen.variants.chemistry import BLOSUM62
-from deogen.variants.residues import UNKNOWN
+from deogen.variants.residues import AMINO_ACIDS, UNKNOWN
+
+_METHIONINE = AMINO_ACIDS.index("M")
 
 
 @dataclass(frozen=True)
@@ -95,3 +97,16 @@ class Alignment:
         with np.load(path) as stored:
             sequences = tuple(np.split(stored["letters"], stored["ends"])[:-1])
             return cls(stored["query"], stored["rows"], sequences, stored["evalues"])
+
+
+def blank_beyond_fragment(
+    row: NDArray[np.uint8], sequence: NDArray[np.uint8], start: int, end: int
+) -> None:
+    """Make a row unknown outside the columns `start:end` that its sequence spans, if that lacks
+    a first methionine.
+
+    Databases hold many fragments and single exons. Counted as gaps, their missing ends would make
+    PROVEAN call every change there harmless.
+    """
+    if sequence[0] != _METHIONINE:
+        row[: max(start, 0)] = row[end:] = UNKNOWN

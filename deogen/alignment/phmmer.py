@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from pyhmmer import easel, plan7
 
-from deogen.alignment.alignment import Alignment
+from deogen.alignment.alignment import Alignment, blank_beyond_fragment
 from deogen.alignment.supporting import MAX_EVALUE
 from deogen.errors import UnusableFileError
 from deogen.variants.fasta import read_fasta
@@ -121,14 +121,16 @@ def _search_batch(profiles: list[plan7.HMM], batch: list[str]) -> tuple[int, dic
     for letters, found in matches.items():
         best = max((match.hit for match in found), key=lambda hit: hit.score)
         tries = len(profiles) * len(_pieces(letters))
-        hits[letters] = _Hit(best.pvalue * tries, best.score, _row(found, length, len(letters)))
+        hits[letters] = _Hit(best.pvalue * tries, best.score, _row(found, length, encode(letters)))
     return len(batch), hits
 
 
-def _row(matches: list[_Match], query_length: int, hit_length: int) -> NDArray[np.uint8]:
+def _row(
+    matches: list[_Match], query_length: int, sequence: NDArray[np.uint8]
+) -> NDArray[np.uint8]:
     """The hit's residue at each query position. Better domains choose first, on both sides."""
     row = np.full(query_length, GAP, np.uint8)
-    filled, used = np.zeros(query_length, bool), np.zeros(hit_length, bool)
+    filled, used = np.zeros(query_length, bool), np.zeros(len(sequence), bool)
     domains = [(domain, match) for match in matches for domain in match.hit.domains]
     for domain, match in sorted(domains, key=lambda pair: -pair[0].score):
         if domain.score < MIN_DOMAIN_BITS and filled.any():
@@ -140,4 +142,7 @@ def _row(matches: list[_Match], query_length: int, hit_length: int) -> NDArray[n
         free = ~filled[columns] & ~used[places]
         row[columns[free]] = cells[matched][free]
         filled[columns[free]] = used[places[free]] = True
+    if filled.any():
+        (first, last), (before, up_to) = (np.flatnonzero(one)[[0, -1]] for one in (filled, used))
+        blank_beyond_fragment(row, sequence, first - before, last + len(sequence) - up_to)
     return row

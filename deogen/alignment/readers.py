@@ -10,7 +10,7 @@ from Bio import AlignIO
 from Bio.SeqIO.FastaIO import SimpleFastaParser
 from numpy.typing import NDArray
 
-from deogen.alignment.alignment import Alignment
+from deogen.alignment.alignment import Alignment, blank_beyond_fragment
 from deogen.errors import UnusableFileError
 from deogen.files import READ_ERRORS, open_text
 from deogen.variants.pairing import map_positions
@@ -54,6 +54,9 @@ def read_alignment(path: Path, query: str) -> Alignment:
     homologs[anchor] = False
     if not homologs.any():
         raise UnusableFileError(path, "holds the protein but no homolog aligned with it.")
+    for index in np.flatnonzero(homologs).tolist():
+        first, last = place_of_column[columns[cells[index] != GAP][[0, -1]]].tolist()
+        blank_beyond_fragment(rows[index], sequences[index], first, last + 1)
     alignment = Alignment(query_codes, rows, tuple(sequences), np.zeros(len(rows)))[homologs]
     return alignment[alignment.by_similarity()]
 

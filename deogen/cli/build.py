@@ -32,6 +32,9 @@ def build(
         Path | None,
         typer.Option(help="Where alignments and finished steps go; OUTPUT/work by default."),
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an atlas that is in the folder.")
+    ] = False,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
@@ -48,5 +51,6 @@ def build(
         work_folder=work,
         jobs=jobs,
         scheduler=scheduler,
+        overwrite=overwrite,
     )
     print(f"Wrote the atlas. To use it: deogen train --atlas {output} ...", file=sys.stderr)

@@ -24,7 +24,7 @@ from deogen.variants.proteome import Protein, human_proteome
 from deogen.variants.residues import CODE_OF_BYTE
 
 FORMAT_VERSION = 1
-ATLAS_FILE = "atlas.npz"
+ATLAS_FILE, MANIFEST_FILE = "atlas.npz", "manifest.json"
 ABSENT = -1
 _REMEDY = "install deogen, or build the atlas, again"
 
@@ -50,10 +50,8 @@ class Atlas(TrackSource):
             raise UnusableFileError(folder, f"lacks whole code files: {_REMEDY}.") from error
         self.fingerprint: str = self.manifest["fingerprint"]
         self.columns = {name: slice(*span) for name, span in self.manifest["columns"].items()}
+        self.held = self._starts != ABSENT  # by protein
         self._unchecked = np.ones(len(self._starts), bool)
-
-    def holds(self, protein: np.ndarray) -> NDArray[np.bool_]:
-        return self._starts[protein] != ABSENT
 
     def bounds(self, protein: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         for index in set(protein[self._unchecked[protein]].tolist()):
@@ -130,8 +128,8 @@ def write_atlas(
     for byte, row in enumerate(codes):
         with written_whole(folder / f"codes-{byte}.npy") as scratch:
             np.save(scratch, row)
-    write_json(folder / "manifest.json", manifest)
     save_archive(folder / ATLAS_FILE, FORMAT_VERSION, {**arrays, "manifest": json_array(manifest)})
+    write_json(folder / MANIFEST_FILE, manifest)
 
 
 def _checksum(codes: Sequence[np.ndarray] | np.ndarray, start: int, protein: int) -> int:

@@ -18,6 +18,7 @@ FEATURES = {
         EFFECT,
     )
 }
+GENE_GROUPS = ("RV", "GD", "RE", "ES", "PA")  # whose features have one value a gene
 _NOT_REDISTRIBUTABLE = ("IN", "GD", "RE")
 
 

@@ -9,11 +9,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import urljoin
 
 from deogen.errors import DeogenError, UnusableFileError
-from deogen.files import checksum, written_whole
+from deogen.files import checksum, folder_written_whole, written_whole
 from deogen.locations import cache_folder
 from deogen.sources.registry import Source, find_source
 
@@ -109,9 +108,7 @@ def _unpacked(source: Source, archive: Path) -> Path:
     folder = downloads_folder() / f"{archive.stem}-{checksum(archive)[:16]}"
     if folder.is_dir():
         return folder
-    with _writing_to_cache(source), TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
-        files = Path(scratch, "files")
-        files.mkdir()
+    with _writing_to_cache(source), folder_written_whole(folder) as files:
         try:
             with zipfile.ZipFile(archive) as members:
                 for member in members.infolist():
@@ -120,11 +117,6 @@ def _unpacked(source: Source, archive: Path) -> Path:
                         members.extract(member, files)
         except _DAMAGE as error:
             raise _damaged(source, archive) from error
-        try:
-            files.rename(folder)
-        except OSError:
-            if not folder.is_dir():  # otherwise another process was quicker
-                raise
     return folder
 
 

@@ -4,12 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deogen.alignment import mmseqs
 from deogen.alignment.alignment import Alignment
 from deogen.alignment.clusters import components, linked
+from deogen.alignment.database import Database
+from deogen.alignment.hits import hit_alignment, read_hits
 from deogen.alignment.mammals import family_alignment
 from deogen.alignment.tree import tree_of
 from deogen.features.atlas import shipped_atlas
+from deogen.features.build.searching import database_file, hits_file, search
+from deogen.features.build.workspace import Workspace
 from deogen.features.provean import provean
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import AMINO_ACIDS, decode, encode
@@ -17,10 +20,10 @@ from tests.examples import RAS, aligned
 
 
 def placed(folder, query, target, query_start, target_start, cigar):
-    mmseqs.Database.write(folder / "db.fasta", ["MW", target])
+    Database.write(folder / "db.fasta", ["MW", target])
     hit = {"target": 1, "evalue": 0.0, "qstart": query_start, "tstart": target_start}
     hits = pd.DataFrame([hit | {"cigar": cigar}])
-    return mmseqs.hit_alignment(encode(query), hits, mmseqs.Database(folder / "db.fasta"))
+    return hit_alignment(encode(query), hits, Database(folder / "db.fasta"))
 
 
 def test_coverage_and_identity_ignore_gaps_and_unknown_residues():
@@ -90,11 +93,12 @@ def test_well_known_paralogues_share_a_shipped_cluster(pair):
 def test_no_link_that_a_new_search_finds_leaves_its_shipped_cluster(tmp_path):
     proteome, clusters = human_proteome(), shipped_atlas().clusters
     queries = [proteome[index] for index in range(7, len(proteome), 400)]
-    mmseqs.Database.write(tmp_path / "db.fasta", (protein.sequence for protein in proteome))
-    mmseqs.search(queries, tmp_path / "db.fasta", tmp_path / "hits.tsv", 2, mmseqs.GIVE_UP_EARLY)
-    database, n_links = mmseqs.Database(tmp_path / "db.fasta"), 0
-    for index, hits in mmseqs.read_hits(tmp_path / "hits.tsv").items():
-        alignment = mmseqs.hit_alignment(encode(proteome[index].sequence), hits, database)
+    work = Workspace(tmp_path)
+    (tmp_path / "none.fasta").write_text(">unrelated\nMWWWWWWWWWWWWWWWWWWW\n")
+    search(work, queries, [range(len(queries))], [tmp_path / "none.fasta"], 2, None)
+    database, n_links = Database(database_file(work, "human")), 0
+    for index, hits in read_hits(hits_file(work, "human", 0)).items():
+        alignment = hit_alignment(encode(proteome[index].sequence), hits, database)
         relatives = hits["target"][linked(alignment)].to_numpy()
         assert (clusters[relatives] == clusters[index]).all()
         n_links += len(relatives) - 1

@@ -102,3 +102,9 @@ def test_a_residue_of_a_hit_fills_one_position_only(database, monkeypatch):
     monkeypatch.setattr(phmmer, "PIECE_LENGTH", len(QUERY))
     alignment = search(RELATIVES[1] + QUERY, database(QUERY))
     assert decode(alignment.rows[0]) == "-" * len(RELATIVES[1]) + QUERY
+
+
+@pytest.mark.parametrize(("first", "beyond"), [("", "X"), ("M", "-")])
+def test_what_lies_beyond_a_fragment_is_unknown(database, first, beyond):
+    row = decode(search(QUERY, database(first + QUERY[80:160])).rows[0])
+    assert (row[:75], row[80:160], row[160:]) == (beyond * 75, QUERY[80:160], beyond * 29)

@@ -6,7 +6,7 @@ import pytest
 from deogen.errors import UnusableFileError
 from deogen.features.atlas import open_atlas, shipped_atlas
 from deogen.features.build.packing import pack
-from deogen.features.codec import Block, byte_weights, fit_codec
+from deogen.features.build.quantising import Block, byte_weights, encode_tracks, fit_codec
 from deogen.features.registry import FEATURE_SETS, FEATURES
 from deogen.features.sites import Sites
 from deogen.variants.proteome import human_proteome
@@ -40,7 +40,9 @@ def test_each_byte_removes_error_on_rows_that_the_codec_never_saw():
     for n_bytes in (1, 2):
         weights = byte_weights([Block(n_bytes, {"x": 1})], columns)
         codec = fit_codec(values[:3000], wild_type, columns, weights)
-        decoded = codec.decode(list(codec.encode(values[3000:], wild_type, weights)), wild_type)
+        decoded = codec.decode(
+            list(encode_tracks(codec, values[3000:], wild_type, weights)), wild_type
+        )
         errors.append((decoded - values[3000:]).std() / values.std())
     assert errors[1] < 0.6 * errors[0] < 0.2
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from deogen.features.atlas import write_atlas
-from deogen.features.codec import Block, byte_weights, fit_codec
+from deogen.features.build.quantising import Block, byte_weights, encode_tracks, fit_codec
 from deogen.features.tracks import Tracks, layout, side_by_side, summarised
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import encode
@@ -40,6 +41,8 @@ _BATCH_RESIDUES = 100_000
 Reader = Callable[[Protein], tuple[Tracks, int]]
 
 
+# Threads change the order of sums, and with it the choice between equally near codes.
+@threadpool_limits.wrap(1)
 def pack(
     folder: Path,
     proteins: list[Protein],
@@ -67,7 +70,7 @@ def pack(
     squared_errors, sums, squares = np.zeros((3, values.shape[1]))
     for batch in tqdm(_batches(proteins), "Packing"):
         values, residues, batch_summaries = load(batch)
-        codes.append(codec.encode(values, residues, weights))
+        codes.append(encode_tracks(codec, values, residues, weights))
         summaries += batch_summaries
         squared_errors += np.square(codec.decode(list(codes[-1]), residues) - values).sum(0)
         sums, squares = sums + values.sum(0), squares + np.square(values).sum(0)

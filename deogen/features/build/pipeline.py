@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from deogen.alignment import clusters, mmseqs
-from deogen.errors import needs_extra
-from deogen.features.atlas import shipped_atlas
+from deogen.errors import UnusableFileError, needs_extra
+from deogen.features.atlas import ATLAS_FILE, MANIFEST_FILE, open_atlas, shipped_atlas
 from deogen.features.build.alignments import align
 from deogen.features.build.measuring import measure
 from deogen.features.build.packing import pack
@@ -27,6 +28,7 @@ def build_atlas(
     work_folder: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    overwrite: bool = False,
 ) -> None:
     """Write an atlas of `proteins`, or of all. Called again with the same inputs, it resumes.
 
@@ -43,6 +45,10 @@ def build_atlas(
         "mammals": [_described(path) for path in family_files(mammals)] if mammals else [],
         "search": " ".join(mmseqs.SETTINGS),
     }
+    language_model = esm or shipped_atlas().manifest["language_model"]
+    manifest = {"inputs": inputs, "language_model": language_model}
+    if not overwrite:
+        _check_folder(folder, chosen, manifest)
     work.claim("search", inputs | {"proteins": whole or [protein.accession for protein in chosen]})
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -62,8 +68,19 @@ def build_atlas(
 
     # Two proteins may be linked through one that a partial build never searches with.
     families = clusters.components(links, len(proteome)) if whole else shipped_atlas().clusters
-    language_model = esm or shipped_atlas().manifest["language_model"]
-    pack(folder, chosen, read, families, {"inputs": inputs, "language_model": language_model})
+    pack(folder, chosen, read, families, manifest)
+
+
+def _check_folder(folder: Path, proteins: list[Protein], manifest: dict[str, Any]) -> None:
+    """A model reads only the atlas that it was trained on, so replacing one needs consent."""
+    if (folder / ATLAS_FILE).exists():
+        found = open_atlas(folder)
+        same_proteins = found.held.nonzero()[0].tolist() == [one.index for one in proteins]
+        if not (same_proteins and all(found.manifest[key] == manifest[key] for key in manifest)):
+            problem = "holds an atlas of other inputs: name another folder, or add --overwrite."
+            raise UnusableFileError(folder, problem)
+    elif (folder / MANIFEST_FILE).exists():
+        raise UnusableFileError(folder, f"has a '{MANIFEST_FILE}' of its own: name another folder.")
 
 
 def _described(path: Path) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -73,8 +74,9 @@ def test_a_killed_build_resumes_to_the_same_atlas(run, built, data, tmp_path):
 
 
 def test_work_from_other_inputs_is_not_resumed(run, built, data):
-    status, _, error = run("build", "--homologs", data / "db.fasta", "-o", built.folder)
-    assert (status, "other inputs" in error) == (2, True)
+    options = "--homologs", data / "db.fasta", "--overwrite"
+    status, _, error = run("build", *options, "-o", built.folder)
+    assert (status, "search made from other inputs" in error) == (2, True)
 
 
 def test_a_cluster_that_loses_a_worker_builds_the_same_atlas(built, data, tmp_path):
@@ -90,3 +92,13 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_atlas(built, data, tmp_pa
             os.kill(pids[busy], signal.SIGKILL)
         assert process.returncode == 0
     assert open_atlas(tmp_path).fingerprint == built.fingerprint
+
+
+def test_another_atlas_is_replaced_only_on_request(run, built, data, tmp_path):
+    shutil.copytree(built.folder, tmp_path / "atlas", ignore=shutil.ignore_patterns("work"))
+    other = "build", "--homologs", data / "db.fasta", "--protein", "INS", "-o", tmp_path / "atlas"
+    status, _, error = run(*other)
+    assert (status, "--overwrite" in error) == (2, True)
+    assert open_atlas(tmp_path / "atlas").fingerprint == built.fingerprint
+    assert run(*other, "--overwrite")[0] == 0
+    assert open_atlas(tmp_path / "atlas").held.sum() == 1
