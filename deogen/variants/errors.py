@@ -36,6 +36,12 @@ def titled(protein: Protein) -> str:
     return f"{protein.accession} ({protein.gene})" if protein.gene else protein.accession
 
 
+def _maybe_dna(change: Substitution) -> str:
+    """MTHFR C677T and F2 G20210A look like changes of a protein."""
+    of_bases = {change.wild_type, change.mutant} <= set("ACGT")
+    return " If the letters are bases, give the protein change." * of_bases
+
+
 class VariantError(DeogenError):
     """A variant that cannot be scored. In a file it becomes a row's `status` and `reason`."""
 
@@ -86,10 +92,12 @@ class NotMissenseError(VariantError):
 class OutOfRangeError(VariantError):
     status = "out_of_range"
 
-    def __init__(self, protein: Protein, position: int) -> None:
+    def __init__(self, protein: Protein, change: Substitution) -> None:
+        position = change.position
         super().__init__(
             f"Position {position} lies outside {titled(protein)}, whose residues are numbered 1 to "
             f"{len(protein)}; if it counts along another isoform, name that transcript."
+            + _maybe_dna(change)
         )
         self.accession, self.position, self.length = protein.accession, position, len(protein)
 
@@ -108,7 +116,7 @@ class ReferenceMismatchError(VariantError):
         super().__init__(
             f"Residue {self.position} of {titled(protein)} is {self.found} "
             f"({names.get(self.found, 'unknown')}), not {self.given} ({names[self.given]}); "
-            f"{cause}."
+            f"{cause}.{'' if hint else _maybe_dna(change)}"
         )
 
 

@@ -65,7 +65,11 @@ _KINDS = [
         (rf"\?|{_AT}(?:_{_AT})?\?", Kind.UNKNOWN),
     ]
 ]
-_NUCLEOTIDE = re.compile(r"[CGMNR]\.[\d(*?\[-]|[CGMNR]\.[ACGT]\d|\d+[ACGT]+>[ACGT]", re.I)
+_NUCLEOTIDE = re.compile(
+    r"[CGMNR]\.[\d(*?\[-]|[CGMNR]\.[ACGT]\d|\d+[ACGT]+>[ACGT]"
+    r"|\d+(?:[-_]\d+)?(?:DEL|INS|DUP)(?:[ACGT]+|\d+)$",  # as in BRCA1 185delAG
+    re.I,
+)
 # RS1, in capitals, is a gene.
 _COORDINATE = re.compile(
     r"(?:chr)?(?:\d\d?|[XY]|MT?)[\s:_,;-]+(?:g\.)?\d{3}|(?-i:rs)\d+$|NC_\d", re.I
@@ -103,6 +107,7 @@ class Mention(NamedTuple):
     cells: Sequence[str] = ()  # shown in the output if this mention is the one chosen
     note: str = ""
     error: VariantError | None = None  # what the reader found wrong
+    also_named: Sequence[str] = ()  # what else its row calls the protein
 
 
 def parse_change(text: str) -> Substitution:
@@ -227,6 +232,14 @@ def holds_protein_change(text: str) -> bool:
     except VariantError as error:
         return isinstance(error, NotMissenseError)
     return True
+
+
+def same_change(one: str, other: str) -> bool:
+    """Whether two texts give one change, perhaps in two notations."""
+    try:
+        return parse_change(parse_variant(one).change) == parse_change(parse_variant(other).change)
+    except VariantError:
+        return one == other
 
 
 @lru_cache(maxsize=1 << 16)

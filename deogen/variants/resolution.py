@@ -27,7 +27,7 @@ from deogen.variants.notation import (
     parse_change,
     several_changes,
 )
-from deogen.variants.notes import joined, mane_note, naming_note, numbering_hint
+from deogen.variants.notes import joined, mane_note, methionine_note, naming_note, numbering_hint
 from deogen.variants.pairing import identical_stretches
 from deogen.variants.proteome import Protein
 from deogen.variants.substitution import Substitution, Variants
@@ -61,6 +61,7 @@ class Resolver:
     protein, transcript : serve mentions that name neither
     covered : if only that protein can be scored, whether each of its residues can
     offset : added to every position
+    held : which proteins the model's atlas holds, if not all
     assembly : the genome build of the annotation, where the file says
     sequences : the user's protein sequences, by transcript id
     """
@@ -69,6 +70,7 @@ class Resolver:
     transcript: str = ""
     covered: NDArray[np.bool_] | None = None
     offset: int = 0
+    held: NDArray[np.bool_] | None = None
     assembly: str = ""
     sequences: Mapping[str, str] = field(default_factory=dict)
 
@@ -81,15 +83,24 @@ class Resolver:
             outcome = self._on_transcript(mention) if mention.transcript else self._direct(mention)
         except VariantError as error:
             return self._failed(mention, error)
-        if self.covered is None or self.protein is None or outcome.substitution is None:
-            return outcome
-        if outcome.protein != self.protein:
-            reason = f"The alignment is for {titled(self.protein)}; score other proteins apart."
-        elif not self.covered[position := outcome.substitution.position - 1]:
-            reason = f"No homolog is aligned at residue {position + 1}; give a fuller alignment."
-        else:
-            return outcome
-        return outcome._replace(substitution=None, error=UnsupportedError(reason), note="")
+        if reason := self._lack(outcome):
+            return outcome._replace(substitution=None, error=UnsupportedError(reason), note="")
+        return outcome
+
+    def _lack(self, outcome: Outcome) -> str:
+        """Why there are no features for a change that is in order, if so."""
+        protein, change = outcome.protein, outcome.substitution
+        assert protein and change
+        if self.covered is not None and self.protein is not None:
+            if protein != self.protein:
+                return f"The alignment is for {titled(self.protein)}; score other proteins apart."
+            if not self.covered[change.position - 1]:
+                return (
+                    f"No homolog is aligned at residue {change.position}; give a fuller alignment."
+                )
+        elif self.held is not None and not self.held[protein.index]:
+            return f"The model's atlas lacks {titled(protein)}; build one that has it."
+        return ""
 
     def _named(self, name: str) -> Protein:
         if self.protein and name in ("", self.protein.accession, self.protein.sequence):
@@ -104,8 +115,11 @@ class Resolver:
             change, protein = _change_of(mention), self._named(mention.protein)
         change = self._shifted(change)
         _check(protein, change)
+        for name in mention.also_named:
+            _check_rival(name, protein, change, mention.protein)
         note = naming_note(mention.protein) if mention.protein != protein.accession else ""
-        return Outcome(protein, change, None, "", joined(note, mane_note(protein, change)))
+        note = joined(joined(note, mane_note(protein, change)), methionine_note(protein, change))
+        return Outcome(protein, change, None, "", note)
 
     def _shifted(self, change: Substitution) -> Substitution:
         return change._replace(position=change.position + self.offset) if self.offset else change
@@ -123,7 +137,7 @@ class Resolver:
         if certain and not mention.terms and named[0].gene != protein.gene:
             raise AmbiguousProteinError(f"{transcript}({mention.protein})", [protein, named[0]])
         change = given._replace(position=position)
-        _check(protein, change)
+        _check(protein, change, f"it was given as {given} on {transcript}, so check that version")
         canonical = is_canonical(possible)
         mapped = f"{given} on {transcript} is {change} on {protein.accession}, by alignment."
         note = joined("" if canonical else mapped, mention.note)
@@ -178,13 +192,23 @@ def _change_of(mention: Mention) -> Substitution:
         raise
 
 
-def _check(protein: Protein, change: Substitution) -> None:
+def _check(protein: Protein, change: Substitution, hint: str = "") -> None:
     if not 0 < change.position <= len(protein.sequence):
-        raise OutOfRangeError(protein, change.position)
+        raise OutOfRangeError(protein, change)
     if protein.sequence[change.position - 1] != change.wild_type:
-        raise ReferenceMismatchError(protein, change, numbering_hint(protein, change))
+        raise ReferenceMismatchError(protein, change, hint or numbering_hint(protein, change))
     if change.position == 1 and change.wild_type == "M":
         raise Kind.START_LOSS.error(str(change))
+
+
+def _check_rival(name: str, protein: Protein, change: Substitution, given: str) -> None:
+    """A row that names two proteins is ambiguous if the change fits both."""
+    for rival in products(name)[0][:1]:
+        is_official = name.upper() in (rival.gene.upper(), rival.accession)
+        is_other = rival.gene != protein.gene and rival.sequence != protein.sequence
+        fits = rival.sequence[change.position - 1 : change.position] == change.wild_type
+        if is_official and is_other and fits and protein not in products(name)[0]:
+            raise AmbiguousProteinError(f"{given} with {name}", [protein, rival])
 
 
 @lru_cache(maxsize=1024)

@@ -15,7 +15,7 @@ from deogen.variants.proteome import Protein
 from deogen.variants.shipped import protein_at, shipped_lines
 from deogen.variants.substitution import Substitution
 
-GRCH37 = "GRCh37"
+GRCH37, GRCH38 = "GRCh37", "GRCh38"
 CANONICAL = "="
 
 
@@ -27,6 +27,7 @@ class Scope(StrEnum):
     SUPERSEDED = "superseded"  # a stated version that is not MANE's
     GRCH37 = "GRCh37"
     RIVAL = "rival"  # a numbering that GRCh37 may have had; it can veto a position, not give one
+    LATER = "later"  # the same, for a numbering that the id has had since its known edition
     GENE = "gene"  # nothing is known but the gene
 
 
@@ -38,6 +39,10 @@ class Edition(NamedTuple):
     length: int
     scope: Scope = Scope.CURRENT
     version: str = ""
+
+    @property
+    def only_vetoes(self) -> bool:
+        return self.scope in (Scope.RIVAL, Scope.LATER)
 
     @property
     def is_canonical(self) -> bool:
@@ -73,8 +78,16 @@ def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edit
     known = [_edition(line, stem) for line in _lines_of_id().get(stem, ())]
     exact = [e for e in known if version and e.version == version and e.scope is Scope.CURRENT]
     lifted = [e for e in known if e.scope in (Scope.GRCH37, Scope.RIVAL)]
-    usual = [e for e in known if e not in lifted and (version or e.scope != Scope.SUPERSEDED)]
-    possible = exact or (lifted if assembly == GRCH37 else []) or usual or lifted
+    later = [e for e in known if e.scope is Scope.LATER]
+    usual = [
+        e for e in known if e not in lifted + later and (version or e.scope != Scope.SUPERSEDED)
+    ]
+    if assembly == GRCH37:
+        possible = exact or lifted or usual
+    else:
+        # Over a third of the ids that are known only from GRCh37 have changed since.
+        since = [e._replace(stretches=()) for e in lifted] if assembly == GRCH38 else lifted
+        possible = exact or (usual or since) + later
     if length:
         fitting = [e for e in (exact or known) if e.length == length]
         possible = fitting or [e._replace(stretches=()) for e in possible]
@@ -82,7 +95,7 @@ def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edit
 
 
 def is_canonical(possible: tuple[Edition, ...]) -> bool:
-    real = [edition for edition in possible if edition.scope is not Scope.RIVAL]
+    real = [edition for edition in possible if not edition.only_vetoes]
     return bool(real) and all(edition.is_canonical for edition in real)
 
 
@@ -101,7 +114,7 @@ def place(
     }
     answers = {(e.protein, position) for e, position in (fitting or places).items()}
     protein, position = answers.pop()
-    if position and not answers and any(e.scope is not Scope.RIVAL for e in fitting or places):
+    if position and not answers and any(not e.only_vetoes for e in fitting or places):
         return protein, position
     if len({e.stretches for e in possible}) > 1:
         problem = f"whose releases number {titled(protein)} differently, and this one is unknown"

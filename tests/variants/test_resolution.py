@@ -21,6 +21,13 @@ def told(text, **settings):
         ("Q15910 p.Y646N", "reference_mismatch", ["646", "is I (Ile)", "isoform", "Y641N"]),
         ("HBB E6V", "reference_mismatch", ["first methionine", "E7V"]),
         ("AKT1:Asp46Glu", "ok: P31749 D46E", []),
+        ("H3-3A G34R", "ok: P84243 G34R", ["older numbering", "G35R"]),
+        ("MTHFR C677T", "out_of_range", ["bases"]),
+        ("BRCA1 185delAG", "unsupported", ["change of DNA"]),
+        ("BRCA1 5382insC", "unsupported", ["change of DNA"]),
+        ("CFTR 508del", "not_missense", ["in-frame"]),
+        ("p14ARF R99Q", "ambiguous_protein", ["Q8N726", "P42771"]),
+        ("NM_001110792.2 R167W", "reference_mismatch", ["R167W on NM_001110792.2"]),
         ("GNB1 p.Phe235%3D", "not_missense", ["synonymous"]),
         ("ALDH3A2 p.Gln35ArgfsTer7", "not_missense", ["frameshift"]),
         ("TP53 R213*", "not_missense", ["stop gain"]),
@@ -116,3 +123,24 @@ def test_a_change_is_ok_exactly_when_its_reference_residue_is_there(index, posit
     there = protein.sequence[position - 1 : position] == wild_type
     assert resolved.ok.tolist() == [there]
     assert resolved.variants.position.tolist() == [position] * there
+
+
+@pytest.mark.parametrize("text", ["MUTYH G396D", "KRAS D153V"])
+def test_a_neighbour_that_fits_by_chance_is_not_suggested_where_mane_differs(text):
+    assert told(text).startswith("reference_mismatch")
+    assert "methionine" not in told(text)
+
+
+@pytest.mark.parametrize(
+    ("change", "assembly", "start"),
+    [
+        ("F635L", "GRCh37", "ok: P15056 F635L"),
+        ("F635L", "", "other_isoform"),
+        ("F635L", "GRCh38", "other_isoform"),
+        ("V600E", "", "ok: P15056 V600E"),
+        ("V600E", "GRCh38", "other_isoform"),
+    ],
+)
+def test_an_id_that_changed_after_grch37_is_not_read_in_its_old_numbering(change, assembly, start):
+    # This transcript of BRAF gained 40 residues. F635 on it is now F595, and both are F.
+    assert told(f"ENST00000288602 {change}", assembly=assembly).startswith(start)

@@ -49,7 +49,7 @@ class Genes:
         cells = {name: cell(accessions) for name, accessions in self.current.items()}
         for name, symbols in self.others.items():
             if name not in cells and name not in self.approved:
-                meanings = dict.fromkeys(cells[symbol] for symbol in symbols)
-                several = " ".join(meaning.lstrip(AMBIGUOUS) for meaning in meanings)
-                cells[name] = next(iter(meanings)) if len(meanings) == 1 else AMBIGUOUS + several
+                # An alias can name one product of its gene, as p14ARF does, and none says which.
+                meanings = dict.fromkeys(a for symbol in symbols for a in self.current[symbol])
+                cells[name] = AMBIGUOUS * (len(meanings) > 1) + " ".join(meanings)
         return sorted(cells.items())

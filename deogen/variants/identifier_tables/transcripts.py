@@ -1,5 +1,6 @@
 """Which protein each edition of a transcript encodes, and where it is canonical."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,6 +23,12 @@ class Product(NamedTuple):
     accession: str
     length: str = ""
     stretches: str = ""
+
+
+class Region(NamedTuple):
+    start: int
+    end: int
+    family: str
 
 
 def _stem(name: str) -> str:
@@ -79,7 +86,10 @@ class Transcripts:
         self.old_lengths = {row["protein.ID"]: row["aa.length"] for row in old_refseq}
 
         self.gene_of: dict[str, list[str]] = {}
+        self.regions: dict[str, list[Region]] = defaultdict(list)  # from a release after 86
         for row in read_rows(data / "packaged/ensembl_pfam_regions.tsv.gz"):
+            region = Region(int(row["start"]), int(row["end"]), row["pfam"])
+            insort(self.regions[row["ensembl_transcript"]], region)
             self.gene_of[row["ensembl_transcript"]] = genes.of(row["ensembl_gene"], row["gene"])
         for row in old_refseq:
             self.gene_of[row["refseq.ID"]] = self.gene_of[row["protein.ID"]] = genes.of(row["HGNC"])
@@ -202,9 +212,35 @@ class Transcripts:
             refseq_protein.endswith(".1") or self.old_lengths.get(_stem(refseq_protein)) == length
         )
 
+    def _since(
+        self, known: list[tuple[str, Scope, Product]]
+    ) -> Iterator[tuple[str, Scope, Product]]:
+        """Ask Pfam's regions whether an old id still encodes what its MANE successor does."""
+        current = [
+            (_stem(name), product) for name, scope, product in known if scope is Scope.CURRENT
+        ]
+        successors = {
+            product: self.regions[name] for name, product in current if self.regions[name]
+        }
+        in_mane = {name for name, _ in current}
+        for name, _, product in known:
+            own, expected = self.regions[name], successors.get(product)
+            if _stem(name) in in_mane or not (product.stretches and own and expected):
+                continue
+            if own == expected:
+                yield name, Scope.EARLIER, product
+                continue
+            comparable = product.stretches == CANONICAL and len(own) == len(expected)
+            stretches = tuple(
+                Stretch(one.start, other.start, one.end - one.start + 1)
+                for one, other in (zip(own, expected, strict=True) if comparable else ())
+                if (one.family, one.end - one.start) == (other.family, other.end - other.start)
+            )
+            yield name, Scope.LATER, Product(product.accession, "", format_stretches(stretches))
+
     def rows(self) -> list[tuple[str, ...]]:
-        names = defaultdict(list)
-        for name, scope, product in self._editions():
+        names, known = defaultdict(list), list(self._editions())
+        for name, scope, product in [*known, *self._since(known)]:
             names[product, scope].append(name)
         described = {_stem(name) for group in names.values() for name in group}
         for name, accessions in sorted(self.gene_of.items()):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import digits
 
 from deogen.errors import UsageError
 from deogen.variants.consequences import says_missense, says_splicing
@@ -9,6 +10,7 @@ from deogen.variants.identifiers import names_protein, products
 from deogen.variants.notation import (
     holds_protein_change,
     parse_variant,
+    same_change,
     split_names,
     transcript_id,
 )
@@ -59,8 +61,16 @@ _OF_BASES_TOO = _names("position pos reference ref alternate alt")
 _MAYBE_CHANGE = _names("protein name id input")
 
 
+def _unnumbered(name: str) -> str:
+    """`Variant 2` is a column of the same kind as `Variant`."""
+    return name.rstrip(digits)
+
+
 def is_header(row: Row, reading: Reading) -> int:
     names = set(map(plain_name, row))
+    numbered = set(map(_unnumbered, names)).intersection(CHANGE) - names
+    if numbered and not any(map(holds_protein_change, row)):
+        names |= numbered
     if named := reading.change_column or reading.position_column or reading.protein_column:
         enough = plain_name(named) in names
     else:
@@ -116,6 +126,8 @@ class Layout:
         options = self._change_options(reading)
         for columns in options:
             if any(holds_protein_change(self._text(row, columns)) for row in self._sample):
+                if len(columns) == 1 and not reading.change_column:
+                    self._refuse_twins(columns[0])
                 return columns
         found = [i for i in range(len(self._header)) if holds_changes(self._sample, i)]
         found = [i for i in self._all(_MAYBE_CHANGE) if i in found][:1] or found
@@ -124,13 +136,32 @@ class Layout:
         if options and (len(found) < 2 or reading.change_column or reading.position_column):
             return options[0]
         if found:
-            raise UsageError(
-                f"The columns {[self._header[i] for i in found]} all hold protein changes; pick "
-                "one with --change-column."
-            )
+            raise self._several(found)
         raise UsageError(
             f"No column holds a protein change; pick among {self._header} with --change-column, "
             "or with --ref-column, --position-column and --alt-column."
+        )
+
+    def _refuse_twins(self, column: int) -> None:
+        """A second allele in a column of its own would otherwise go unscored and unnoticed."""
+        kind = _unnumbered(self._names[column])
+        twins = [
+            other
+            for other, name in enumerate(self._names)
+            if _unnumbered(name) == kind
+            and (other == column or any(self._differ(row, column, other) for row in self._sample))
+        ]
+        if len(twins) > 1:
+            raise self._several(twins)
+
+    @staticmethod
+    def _differ(row: Row, column: int, other: int) -> bool:
+        return holds_protein_change(row[other]) and not same_change(row[column], row[other])
+
+    def _several(self, columns: list[int]) -> UsageError:
+        return UsageError(
+            f"The columns {[self._header[i] for i in columns]} all hold protein changes; pick "
+            "one with --change-column."
         )
 
     def _protein_columns(self, given: str | None) -> list[int]:
@@ -208,6 +239,8 @@ class Layout:
     def _plain(self, row: Row, terms: str) -> Record:
         protein, change = first_value(row, self._proteins), self._text(row, self._change)
         mention = parse_variant(change, protein, implied=self._implied)
+        if others := [row[i] for i in self._proteins if row[i] != mention.protein]:
+            mention = mention._replace(also_named=others)
         if not (self._transcripts or terms):
             return Record(f"{protein} {change}".strip(), [mention], row)
         transcript = first_value(row, self._transcripts)

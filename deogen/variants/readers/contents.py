@@ -10,13 +10,13 @@ from deogen.variants.readers.delimited import IsHeader, Row, filled, is_comment,
 from deogen.variants.readers.records import MISSING
 
 
-def _is_change(cell: str) -> bool:
+def is_change(cell: str) -> bool:
     """Beyond doubt, which `T2D`, `A2M` and `0` are not."""
     return bool(re.search(r"[A-Z]\d\d|p\.", cell, re.I)) and holds_protein_change(cell)
 
 
 def holds_variant(row: Row) -> bool:
-    return not is_comment("".join(row[:1])) and any(map(_is_change, row))
+    return not is_comment("".join(row[:1])) and any(map(is_change, row))
 
 
 def named_header(rows: Sequence[Row], is_header: IsHeader) -> int | None:
@@ -49,7 +49,7 @@ def mostly(sample: Sequence[Row], column: int, test: Callable[[str], object]) ->
 
 
 def holds_changes(sample: Sequence[Row], column: int) -> bool:
-    return any(_is_change(row[column]) for row in sample) and mostly(
+    return any(is_change(row[column]) for row in sample) and mostly(
         sample, column, lambda cell: is_readable(parse_variant(cell).change)
     )
 

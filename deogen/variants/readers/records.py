@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from deogen.variants.notation import Mention
-from deogen.variants.transcripts import GRCH37
+from deogen.variants.transcripts import GRCH37, GRCH38
 
 MISSING = frozenset(["", *". - ? NA N/A #N/A <NA> na n/a nan NaN None NULL null".split()])  # noqa: SIM905
 SPLICEAI_LIMIT = 0.2
@@ -58,7 +58,7 @@ def assembly_named_in(*texts: str) -> str:
     for text in texts:
         older, newer = bool(_GRCH37.search(text)), bool(_GRCH38.search(text))
         if older != newer:
-            return GRCH37 if older else "GRCh38"
+            return GRCH37 if older else GRCH38
     return ""
 
 

@@ -1,6 +1,7 @@
 import pytest
+from openpyxl import Workbook
 
-from deogen.errors import DeogenError
+from deogen.errors import DeogenError, UnusableFileError, UsageError
 
 
 def table(*rows):
@@ -181,3 +182,62 @@ def test_vep_text_gives_a_row_for_each_allele_and_gene(read):
 def test_signs_of_splicing(read, column, value, flagged):
     (row,) = read(table(f"variant | {column}", f"TP53 R175H | {value}"))
     assert (row["result"], row["splicing"]) == ("TP53 R175H", flagged)
+
+
+def results(rows):
+    return [row["result"] for row in rows]
+
+
+@pytest.mark.parametrize("marks", [('"', '"'), ('"see above', 'lesion 2"')])
+@pytest.mark.parametrize("between", ["", "NRAS\tQ61R\n", "NRAS\tQ61R\tnew\n"])
+def test_stray_quotes_that_pair_up_swallow_no_row(read, marks, between):
+    text = "gene\tchange\tnote\nTP53\tR175H\t{}\n" + between + "KRAS\tG12D\t{}\n"
+    expected = ["TP53 R175H", *["NRAS Q61R"] * bool(between), "KRAS G12D"]
+    assert results(read(text.format(*marks))) == expected
+
+
+def test_a_remark_of_several_lines_stays_one_cell(read):
+    (row,) = read('gene,change,note\nTP53,R175H,"seen twice,\nonce, oddly, with R248Q"\n')
+    assert (row["result"], row["note"].count("\n")) == ("TP53 R175H", 1)
+
+
+def test_a_samples_number_is_no_comment(read):
+    rows = read("#1,TP53,R175H\n# from the lab\n#2,KRAS,G12D\nS3,NRAS,Q61R\nS4,BRAF,V600E\n")
+    assert results(rows) == ["TP53 R175H", "KRAS G12D", "NRAS Q61R", "BRAF V600E"]
+
+
+@pytest.mark.parametrize("names", ["Variant,Variant", "Variant,Variant 2", "Mutation 1,Mutation 2"])
+def test_a_second_allele_is_not_passed_over(read, names):
+    with pytest.raises(UsageError, match=f"'{names.split(',')[0]}', .* all hold protein changes"):
+        read(f"Gene,{names}\nCFTR,G551D,R117H\n")
+    assert results(read(f"Gene,{names}\nCFTR,G551D,\n")) == ["CFTR G551D"]
+
+
+def test_one_change_in_two_notations_is_one_variant(read):
+    assert results(read("Gene,Change,Change3\nCFTR,G551D,p.Gly551Asp\n")) == ["CFTR G551D"]
+
+
+@pytest.mark.parametrize(
+    ("text", "result"),
+    [
+        ("Accession,Gene,Change\nP01116,NRAS,G12D\n", "ambiguous_protein"),
+        ("Gene,Change\nNRAS,KRAS G12D\n", "ambiguous_protein"),
+        ("Accession,Gene,Change\nP01116,TP53,G12D\n", "KRAS G12D"),
+        ("Accession,Gene,Change\nP0DP23,CALM2,N98S\n", "CALM1 N98S"),
+        ("Accession,Gene,Change\nQ8N726,CDKN2A,R99Q\n", "CDKN2A R99Q"),
+    ],
+)
+def test_a_row_that_names_two_proteins_is_ambiguous_if_the_change_fits_both(read, text, result):
+    assert results(read(text)) == [result]
+
+
+@pytest.mark.parametrize("header", [[], ["Gen", "Variante"]])
+def test_no_sheet_of_variants_is_passed_over(read, header):
+    workbook = Workbook()
+    for sheet in (workbook.active, workbook.create_sheet("Second")):
+        for row in (header, ["TP53", "R175H"], ["KRAS", "G12D"]):
+            sheet.append(row)
+    workbook.save(read.folder / "sheets.xlsx")
+    with pytest.raises(UnusableFileError, match="--sheet"):
+        read(None, "sheets.xlsx")
+    assert results(read(None, "sheets.xlsx", sheet="Second")) == ["TP53 R175H", "KRAS G12D"]
