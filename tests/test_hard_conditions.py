@@ -55,13 +55,13 @@ def ending(process):
     return process.returncode, output, error
 
 
-def interrupt(process, when):
+def interrupt(process, when, number=signal.SIGINT):
     """Press Ctrl-C, which reaches the whole group."""
     deadline = time.monotonic() + PATIENCE
     while not when():
         assert process.poll() is None and time.monotonic() < deadline, ending(process)
         time.sleep(0.02)
-    os.killpg(process.pid, signal.SIGINT)
+    os.killpg(process.pid, number)
     process.wait(PATIENCE)
     return ending(process)
 
@@ -131,13 +131,14 @@ def test_a_disk_that_fills_up_leaves_the_earlier_file(tmp_path, name):
     assert contents(tmp_path) == {name: EARLIER}
 
 
-def test_ctrl_c_while_writing_leaves_the_earlier_file(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_while_writing_leaves_the_earlier_file(tmp_path, number):
     (output := tmp_path / "results.tsv").write_text(EARLIER)
     with started(*DEOGEN, "predict", "--input", "-", "-o", output) as process:
         process.stdin.write("TP53 R213*\n" * 50_000)
         process.stdin.flush()
-        status, _, error = interrupt(process, lambda: any(tmp_path.glob(".*")))
-    assert (status, error.strip()) == (130, "")
+        status, _, error = interrupt(process, lambda: any(tmp_path.glob(".*")), number)
+    assert (status, error.strip()) == (128 + number, "")
     assert contents(tmp_path) == {output.name: EARLIER}
 
 

@@ -77,3 +77,9 @@ def test_the_default_model_trained_on_no_variant_of_the_test_set(shared_data):
     test_set = read_labels([shared_data / "labels/clinvar_2026_test.parquet"]).variants
     assert len(test_set) > 38_000
     assert not load_predictor().model.known.find(test_set)[0].any()
+
+
+def test_unstable_haemoglobins_are_not_all_called_benign():
+    # Hb Genova, Hb Hammersmith and Hb Torino, each a cause of haemolytic anaemia.
+    results = deogen.predict_many(["HBB L29P", "HBB F43S", "HBA1 F44V"])
+    assert results.prediction.tolist() == ["deleterious"] * 3

@@ -12,6 +12,7 @@ from deogen.cli import benchmark_scans as scans
 from deogen.cli.benchmark_predictors import Paths
 from deogen.cli.options import JobsOption
 from deogen.errors import UsageError
+from deogen.files import refuse_to_overwrite
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -166,7 +167,6 @@ def clinical(
 
 def _check_output(output: Path | None, listing: bool, inputs: Sequence[Path | None]) -> None:
     from deogen.benchmark.result import prepare_folder
-    from deogen.prediction.output import refuse_to_overwrite
 
     if listing:
         return

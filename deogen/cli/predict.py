@@ -41,7 +41,7 @@ def predict(
         bool, typer.Option("--strict", help="Exit with 1 if any row of a file has no score.")
     ] = False,
     jobs: JobsOption = None,
-    input: option.InputOption = None,
+    inputs: option.InputOption = None,
     protein: option.ProteinOption = None,
     protein_column: option.ProteinColumnOption = None,
     change_column: option.ChangeColumnOption = None,
@@ -60,6 +60,7 @@ def predict(
     esm: option.EsmOption = None,
 ) -> None:
     """Score amino-acid changes, and say why."""
+    input = option.one_input(inputs)
     if bool(variants) == bool(input):
         raise UsageError(
             "Give either variants, as in `deogen predict P36897 N45S`, or --input FILE."

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from deogen.prediction.setup import Options, Setup
     from deogen.variants.readers.records import Source
 
+_NOT_PAGES = (".pdf", ".png", ".svg", ".docx", ".xlsx", ".tsv", ".csv", ".json", ".npz")
+
 
 def report(
     context: typer.Context,
@@ -31,7 +33,7 @@ def report(
     ] = None,
     model: ModelOption = "default",
     jobs: JobsOption = None,
-    input: option.InputOption = None,
+    inputs: option.InputOption = None,
     sheet: option.SheetOption = None,
     protein: option.ProteinOption = None,
     protein_column: option.ProteinColumnOption = None,
@@ -56,6 +58,7 @@ def report(
     from deogen.variants.readers.opening import open_variants
     from deogen.variants.readers.records import Source
 
+    input = option.one_input(inputs)
     words, implied = variants or [], bool(protein or sequence)
     if (words and input) or not (words or input or implied):
         raise UsageError(
@@ -64,6 +67,8 @@ def report(
     if output is None and figures is None and sys.stdout.isatty():
         raise UsageError("A report is a web page; name its file, as in -o report.html.")
     options = option.library_options(context.params, output)
+    if output and output.suffix.lower() in _NOT_PAGES:
+        raise UsageError("A report is a web page; end its name in .html, or use --figures.")
     is_protein = len(words) == 1 and not implied and names_protein(words[0])
     named = words if is_protein else variants_in(words, implied=implied)
     if input is None and len(named) <= 1:

@@ -30,6 +30,7 @@ def terminal_view(prediction: Prediction, model: Model, *, explain: bool) -> str
     remarks = [prediction.summary, prediction.note]
     if prediction.in_training:
         remarks.append("This variant was a training label, so its score is no independent opinion.")
+        remarks += ["Its evidence level comes from its held-out score."] * bool(prediction.evidence)
     remarks.append(
         f"Model {prediction.model}, {prediction.alignment_depth:,} homologs. For research use only."
     )

@@ -74,7 +74,7 @@ def train(
         if not assay.mapped.any():
             reason = assay.problem or "it is not on a human protein"
             print(f"Left out the scan {assay.name}: {reason}.", file=sys.stderr)
-    prepare_folder(output, overwrite=overwrite)
+    prepare_folder(output, overwrite=overwrite, inputs=[*labels, *(exclude or ())])
     trained = training.train(
         read,
         name=name or output.resolve().name,

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from deogen.prediction.output import Format, refuse_to_overwrite
+from deogen.errors import UsageError
+from deogen.files import refuse_to_overwrite
+from deogen.prediction.output import Format
 
 if TYPE_CHECKING:
     from deogen.prediction.setup import Options
@@ -39,7 +41,7 @@ ExplainOption = Annotated[
     bool, typer.Option("--explain", help="Add each feature's value and contribution.")
 ]
 InputOption = Annotated[
-    Path | None,
+    list[Path] | None,
     _file_option("--input", "-i", help="A list, table, annotated VCF or MAF; - is standard input."),
 ]
 ProteinOption = Annotated[str | None, _file_option(help="The protein of rows that name none.")]
@@ -72,12 +74,19 @@ PfamOption = Annotated[Path | None, _fresh_option(help="Pfam HMMs, for the domai
 EsmOption = Annotated[str | None, _fresh_option(help="A folder of ESM-2 weights, for --sequence.")]
 
 
+def one_input(inputs: list[Path] | None) -> Path | None:
+    """Were the option not a list, all files but the last would be passed over in silence."""
+    if inputs and len(inputs) > 1:
+        raise UsageError("--input takes one file; run the command once for each.")
+    return inputs[0] if inputs else None
+
+
 def library_options(given: Mapping[str, Any], output: Path | None) -> "Options":
     """Those of a command's parameters that the library takes, if none would be overwritten."""
     from deogen.prediction.setup import Options
 
-    files = [given.get(name) for name in ("input", "transcripts", "sequence", "alignment", "pfam")]
-    refuse_to_overwrite(output, [*files, *(given["homologs"] or ())])
+    files = [given.get(name) for name in ("transcripts", "sequence", "alignment", "pfam")]
+    refuse_to_overwrite(output, [*files, *(given.get("inputs") or ()), *(given["homologs"] or ())])
     return cast(Options, {name: given[name] for name in Options.__annotations__ if name in given})
 
 

@@ -1,8 +1,8 @@
 """A model's card in words: card.md with its reliability plot, and the report after training.
 
 A card is a dictionary of JSON values. Its keys are `name`, `version`, `split`, `seed`, `n_folds`,
-`settings`, `labels` (`files`, `counts`), `scans`, `clusters` (`count`, `largest_share`),
-`features`, `threshold`, `gains`, `calibration` and `figures` (see `card_figures`).
+`settings`, `labels` (`files`, `counts`, `not_fitted`), `scans`, `clusters` (`count`,
+`largest_share`), `features`, `threshold`, `gains`, `calibration` and `figures` (`card_figures`).
 """
 
 import re
@@ -12,6 +12,7 @@ from typing import Any
 from deogen.files import written_whole
 from deogen.model import calibration
 
+CARD_PAGES = ("card.md", "reliability.svg")
 METRIC_NAMES = {
     "auc": "AUC",
     "within_gene_auc": "Within-gene AUC",
@@ -40,7 +41,7 @@ def write_card(card: dict[str, Any], folder: Path) -> None:
         "percent": "{:.1%}".format,
         "decimals": "{:.3f}".format,
     }
-    for name in ("card.md", "reliability.svg"):
+    for name in CARD_PAGES:
         text = templates.get_template(f"{name}.jinja").render(
             card,
             method=calibration,

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,20 +11,27 @@ import numpy as np
 import pandas as pd
 
 from deogen.errors import UnusableFileError
+from deogen.files import refuse_to_overwrite
 from deogen.model.calibration import EVIDENCE_NAMES
-from deogen.model.card import write_card
-from deogen.model.storage import FOLDS_FOLDER, MODEL_FILE, save_model
+from deogen.model.card import CARD_PAGES, write_card
+from deogen.model.storage import CARD_FILE, FOLDS_FOLDER, MODEL_FILE, save_model
 from deogen.model.training import Trained
 
 SCORES_FILE, ESTIMATOR_FILE = "out_of_fold.tsv", "forest.joblib"
+_OWN_FILES = (MODEL_FILE, FOLDS_FOLDER, SCORES_FILE, ESTIMATOR_FILE, CARD_FILE, *CARD_PAGES)
 
 
-def prepare_folder(folder: Path, *, overwrite: bool) -> None:
+def prepare_folder(folder: Path, *, overwrite: bool, inputs: Sequence[Path] = ()) -> None:
     """Fail now, rather than after the training, if the model cannot be written there."""
+    replaced = [path for name in _OWN_FILES if (path := folder / name).exists()]
     if (folder / MODEL_FILE).exists() and not overwrite:
         raise UnusableFileError(folder, "already holds a model: name another, or add --overwrite.")
-    if not (folder / MODEL_FILE).exists() and (folder / FOLDS_FOLDER).exists():
-        raise UnusableFileError(folder, f"has a '{FOLDS_FOLDER}' of its own: name another folder.")
+    if replaced and not (folder / MODEL_FILE).exists():
+        raise UnusableFileError(
+            folder, f"has a '{replaced[0].name}' of its own: name another folder."
+        )
+    for path in replaced:
+        refuse_to_overwrite(path, inputs)
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
 

@@ -18,7 +18,7 @@ from deogen.model.scorer import Scorer
 
 FORMAT_VERSION = 1
 SHIPPED_MODELS = ("default", "deogen2")
-MODEL_FILE, FOLDS_FOLDER = "model.npz", "folds"
+MODEL_FILE, CARD_FILE, FOLDS_FOLDER = "model.npz", "card.json", "folds"
 _REMEDY = "install or train the model again"
 
 
@@ -30,7 +30,7 @@ def save_model(model: Model, folder: Path) -> None:
         for name, arrays in (parts | {"proteins": {"fold": model.folds.of_protein}}).items():
             path = folder / FOLDS_FOLDER / f"{name}.npz"
             save_archive(path, FORMAT_VERSION, {"version": model.version, **arrays})
-    write_json(folder / "card.json", model.card)
+    write_json(folder / CARD_FILE, model.card)
     learned = {"card": json_array(model.card), **asdict(model.known), **model.scorer.arrays()}
     save_archive(folder / MODEL_FILE, FORMAT_VERSION, learned)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
-from deogen.errors import UsageError
+from deogen.errors import UnusableFileError, UsageError
 from deogen.features.atlas import Atlas, shipped_atlas
 from deogen.features.effect import EFFECT
 from deogen.features.registry import FEATURE_SETS, FEATURES
@@ -28,6 +28,7 @@ from deogen.model.validation import Learner, calls_by_outside_threshold, cross_v
 from deogen.parallel import core_count, in_chunks
 from deogen.sources.assay import Assay
 from deogen.sources.labels import Labels
+from deogen.variants.errors import listed
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
@@ -56,11 +57,13 @@ def train(
 ) -> Trained:
     """Cross-validate, calibrate and fit. With `scans`, a stacked model of effect is a feature."""
     atlas, feature_set = atlas or shipped_atlas(), FEATURE_SETS[features]
-    variants, pathogenic, clusters = labels.variants, labels.pathogenic, atlas.clusters
+    variants, pathogenic, trusted = labels.variants, labels.pathogenic, labels.trusted
+    clusters = atlas.clusters
     scans = [assay for assay in scans if assay.mapped.any()]
     columns = tuple(FEATURES[code] for code in feature_set.codes if scans or code != EFFECT.code)
     if scans and EFFECT not in columns:
         raise UsageError(f"The features '{features}' make no use of scans: leave out --scans.")
+    _check_held(atlas, Variants.joined([variants, *(assay.variants for assay in scans)]))
     learner = Learner(feature_set, columns, clusters, seed, core_count(jobs))
     fold_of_row, fold_of_protein = make_folds(variants.protein, clusters, split, n_folds, seed)
 
@@ -73,9 +76,9 @@ def train(
     rows = rows_of(variants)
     measurements = _measurements(scans, rows_of) if scans else None
     validation = cross_validate(
-        learner, rows, pathogenic, fold_of_row, measurements, fold_of_protein
+        learner, rows, pathogenic, trusted, fold_of_row, measurements, fold_of_protein
     )
-    scorer, estimator, inputs = learner.fit(rows, pathogenic, measurements)
+    scorer, estimator, inputs = learner.fit(rows[trusted], pathogenic[trusted], measurements)
     check_against_treeinterpreter(estimator, scorer.forest, inputs)
 
     scores, calibration = validation.scores, Calibration({})
@@ -104,7 +107,11 @@ def train(
         "seed": seed,
         "n_folds": n_folds,
         "settings": learner.forest_settings,
-        "labels": {"files": list(map(asdict, labels.files)), "counts": labels.counts},
+        "labels": {
+            "files": list(map(asdict, labels.files)),
+            "counts": labels.counts,
+            "not_fitted": int(np.count_nonzero(~trusted)),
+        },
         "scans": [assay.name for assay in scans],
         "clusters": {
             "count": len(cluster_sizes),
@@ -119,7 +126,7 @@ def train(
         "calibration": calibration.as_json(),
         "figures": summarise(out_of_fold, seed),
         "histograms": {
-            feature.code: _histogram(values, pathogenic)
+            feature.code: _histogram(values, pathogenic[trusted])
             for feature, values in zip(columns, inputs.T, strict=True)
             if not feature.under
         },
@@ -129,8 +136,17 @@ def train(
     folds = (
         None if fold_of_protein is None else Folds(fold_of_protein, validation.scorers.__getitem__)
     )
-    model = Model(card, scorer, KnownVariants.of(variants, out_of_fold.evidence), folds)
-    return Trained(model, variants, out_of_fold, estimator)
+    known = KnownVariants.of(variants[trusted], out_of_fold.evidence[trusted])
+    return Trained(Model(card, scorer, known, folds), variants, out_of_fold, estimator)
+
+
+def _check_held(atlas: Atlas, variants: Variants) -> None:
+    if absent := _accessions(variants.protein[~atlas.held[variants.protein]]).split():
+        raise UnusableFileError(
+            atlas.folder,
+            f"lacks {len(absent):,} of the proteins to train on ({listed(absent)}): build an atlas "
+            "that has them.",
+        )
 
 
 def _measurements(scans: Sequence[Assay], rows_of: Callable[[Variants], Rows]) -> Measurements:

@@ -74,6 +74,7 @@ def cross_validate(
     learner: Learner,
     rows: Rows,
     pathogenic: NDArray[np.bool_],
+    trusted: NDArray[np.bool_],
     fold_of_row: NDArray[np.int8],
     scans: Measurements | None,
     fold_of_protein: NDArray[np.int8] | None,
@@ -88,7 +89,8 @@ def cross_validate(
                 raise TooFewLabelsError(
                     "The scans all fall into one fold: give scans of more proteins, or none."
                 )
-        scorer, *_ = learner.fit(rows[~held_out], pathogenic[~held_out], allowed)
+        fitted = trusted & ~held_out
+        scorer, *_ = learner.fit(rows[fitted], pathogenic[fitted], allowed)
         inputs[held_out] = scorer.inputs(rows[held_out], learner.features)
         scores[held_out] = scorer.forest.predict(inputs[held_out], learner.jobs)
         scorers.append(scorer)

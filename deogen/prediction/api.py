@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
+from os import PathLike
 from typing import TYPE_CHECKING, Unpack
 
 from deogen.errors import UsageError
@@ -67,6 +68,10 @@ def predict_many(
 
     from deogen.prediction.frames import as_frame, predict_frame
 
+    if isinstance(variants, PathLike):
+        raise UsageError("For a file, use deogen.prediction.batch.predict_file.")
+    if hasattr(variants, "to_pandas"):  # Arrow's and Polars' tables would yield their columns.
+        variants = variants.to_pandas()
     if isinstance(variants, pd.DataFrame):
         return predict_frame(set_up(protein, **options), variants, reading or Reading(), explain)
     listed = [variants] if isinstance(variants, str) else _unless_mapping(variants)

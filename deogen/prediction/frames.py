@@ -35,7 +35,7 @@ def predict_frame(
 ) -> pd.DataFrame:
     """The user's frame, with its own index and types, and the results beside it."""
     header = [str(name) for name in frame.columns]
-    source = Source([], iter(())) if frame.empty else _source(setup, frame, reading)
+    source = Source([], iter(())) if len(frame) == 0 else _source(setup, frame, reading)
     ours = pa.concat_tables(predict_source(setup, source, explain=explain))
     names = [
         own if new == name else new

@@ -13,6 +13,8 @@ from deogen.features.language import LANGUAGE_TRACKS, language_tracks
 from deogen.features.tracks import ProteinTracks, Tracks, summarised
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor
+from deogen.prediction.stand_in import StandIn, stand_in
+from deogen.variants.notes import joined
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 
 
@@ -34,21 +36,28 @@ def fresh_predictor(
     assert isinstance(atlas, Atlas)
     if bool(alignment) == bool(homologs):
         raise UsageError("Features are computed afresh from one of --alignment and --homologs.")
-    aligned = _aligned(protein, alignment, homologs, jobs)
-    own_domains = search_domains(protein.sequence, pfam) if is_new else None
-    tracks = alignment_tracks(aligned)
+    tracks: Tracks = {}
+    # First, so that a missing extra is named before any search or download.
     if predictor.model.feature_set.reads_language_model:
-        tracks |= (
+        tracks = (
             _language_tracks(protein, atlas, esm)
             if is_new
             else atlas.tracks_of(protein, LANGUAGE_TRACKS)
         )
+    aligned = _aligned(protein, alignment, homologs, jobs)
+    tracks |= alignment_tracks(aligned)
+    gene = stand_in(predictor, protein.sequence) if is_new else StandIn({}, "")
+    note = (
+        f"Features were computed afresh from {len(aligned):,} homologs. There is no evidence "
+        "level, since the model was calibrated on other alignments."
+    )
     return replace(
         predictor,
         source=ProteinTracks(protein.sequence, tracks, summarised(tracks, len(aligned))),
-        own_domains=own_domains,
+        own_domains=search_domains(protein.sequence, pfam) if is_new else None,
+        own_gene=gene.values,
         covered=aligned.covered,
-        note=_note(aligned, is_new),
+        note=joined(note, gene.note),
     )
 
 
@@ -78,11 +87,3 @@ def _language_tracks(protein: Protein, atlas: Atlas, weights: str | None) -> Tra
     return language_tracks(
         protein.sequence, network.log_probabilities(network.embed(protein.sequence))
     )
-
-
-def _note(aligned: Alignment, is_new: bool) -> str:
-    note = (
-        f"Features were computed afresh from {len(aligned):,} homologs. There is no evidence "
-        "level, since the model was calibrated on other alignments."
-    )
-    return note + " Gene-level features are missing for a sequence of your own." * is_new

@@ -2,8 +2,8 @@
 
 import gzip
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import IO, cast
@@ -24,7 +24,7 @@ class Format(StrEnum):
 
 
 _COMPRESSED = (".gz", ".bgz")
-_NOT_WRITTEN = ("xlsx", "xls", "bcf", "html", "xz", "zip", "bz2")
+_NOT_WRITTEN = ("xlsx", "xls", "bcf", "html", "xz", "zip", "bz2", "pdf", "npz", "npy")
 
 
 def format_for(output: Path | None, asked: Format | None, usual: Format) -> Format:
@@ -39,16 +39,6 @@ def format_for(output: Path | None, asked: Format | None, usual: Format) -> Form
     if chosen is Format.PARQUET and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for the terminal; give -o FILE.parquet.")
     return chosen
-
-
-def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path | str | None]) -> None:
-    """Stop if the output is one of the inputs, under any name; `-` is standard input."""
-    if output is None or not output.is_file():
-        return
-    for name in map(str, filter(None, inputs)):
-        with suppress(OSError):  # a sequence, or a file whose absence is reported later
-            if output.samefile("/dev/stdin" if name == "-" else name):
-                raise UnusableFileError(output, "is also an input; give -o another name.")
 
 
 @contextmanager

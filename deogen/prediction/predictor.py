@@ -1,7 +1,7 @@
 """A model joined to the tracks that it reads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.features.atlas import open_atlas, shipped_atlas
+from deogen.features.atlas import ATLAS_FILE, Atlas, open_atlas, shipped_atlas
 from deogen.features.context.domains import Domain, domains
 from deogen.features.effect import EFFECT
 from deogen.features.sites import Sites
@@ -32,7 +32,9 @@ class Predictor:
     model: Model
     source: TrackSource
     clusters: NDArray[np.int32]
+    held: NDArray[np.bool_] | None = None  # by protein, where the atlas lacks some
     own_domains: list[Domain] | None = None
+    own_gene: dict[int, float] = field(default_factory=dict)  # by column, for a new sequence
     covered: NDArray[np.bool_] | None = None  # by position, where a user's alignment has residues
     note: str = ""  # what every result must say; set only where the features were computed afresh
 
@@ -46,6 +48,8 @@ class Predictor:
         sites = Sites(variants, self.source, model.feature_set.domains, self.own_domains)
         rows = Rows.of(sites, model.features, self.clusters)
         inputs = scorer.inputs(rows, model.features)
+        for column, value in self.own_gene.items():
+            inputs[:, column] = value
         contributions = None
         if explain:
             score, contributions = scorer.forest.explain(
@@ -118,10 +122,19 @@ def load_predictor(model: str | PathLike[str] = "default") -> Predictor:
 @lru_cache(maxsize=8)
 def _load(folder: Path, _modified: int) -> Predictor:
     model = load_model(folder)
-    trained_on = model.card["atlas"]
-    atlas = open_atlas(folder / trained_on["folder"]) if trained_on["folder"] else shipped_atlas()
-    if atlas.fingerprint != trained_on["fingerprint"]:
-        raise UnusableFileError(
-            folder, f"was trained on another atlas than the one in {atlas.folder}: train it again."
-        )
-    return Predictor(model, atlas, atlas.clusters)
+    atlas = _atlas_of(folder, **model.card["atlas"])
+    return Predictor(model, atlas, atlas.clusters, None if atlas.held.all() else atlas.held)
+
+
+def _atlas_of(model: Path, fingerprint: str, folder: str) -> Atlas:
+    """One's own atlas is sought where it was in training, then beside and inside the model."""
+    name = Path(folder).name
+    places = [Path(folder), model.resolve().parent / name, model / name] if folder else []
+    found = (open_atlas(place) for place in places if (place / ATLAS_FILE).is_file())
+    for atlas in found if folder else [shipped_atlas()]:
+        if atlas.fingerprint == fingerprint:
+            return atlas
+    where = f"in {folder}, or beside the model as {name}" if folder else "shipped with this deogen"
+    raise UnusableFileError(
+        model, f"was trained on another atlas than any {where}: put that there, or train it again."
+    )

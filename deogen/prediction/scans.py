@@ -43,7 +43,9 @@ def scan_table(setup: Setup, protein: Protein, *, explain: bool = False) -> pa.T
         "input": pc.binary_join_element_wise(columns["accession"], variant, text_scalar(" ")),
         "reason": text_array(["", Kind.START_LOSS.error("").reason]).take(unscored),
         "transcript": repeated(setup.resolver.transcript, count),
-        "note": repeated(joined(numbering_note(protein), setup.predictor.note), count),
+        "note": repeated(
+            joined(joined(setup.naming, numbering_note(protein)), setup.predictor.note), count
+        ),
     }
     table = in_order(columns)
     for name in ("position", "wild_type", "mutant"):

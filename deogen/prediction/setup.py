@@ -12,6 +12,7 @@ from deogen.prediction.predictor import Predictor, load_predictor
 from deogen.prediction.scores import Scores
 from deogen.variants.identifiers import is_sequence, own_protein, protein_named
 from deogen.variants.notation import split_names
+from deogen.variants.notes import naming_note
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.resolution import Resolver
 from deogen.variants.substitution import Variants
@@ -44,6 +45,7 @@ class Setup:
     predictor: Predictor
     resolver: Resolver
     jobs: int
+    naming: str = ""  # how the name of its protein was read, if that needs saying
 
     def score(self, variants: Variants, *, explain: bool) -> Scores:
         return self.predictor.score(variants, explain=explain, jobs=self.jobs)
@@ -66,6 +68,7 @@ def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
         raise UsageError("--pfam goes with --alignment or --homologs.")
     subject, transcript = _subject(protein, options.get("sequence"), fresh=fresh)
     predictor = load_predictor(options.get("model", "default"))
+    held = predictor.held
     if fresh:
         from deogen.prediction.fresh import fresh_predictor
 
@@ -82,8 +85,8 @@ def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
         )
     sequences = read_transcript_proteins(Path(fasta)) if fasta else {}
     offset = options.get("offset", 0)
-    resolver = Resolver(subject, transcript, predictor.covered, offset, sequences=sequences)
-    return Setup(predictor, resolver, jobs)
+    resolver = Resolver(subject, transcript, predictor.covered, offset, held, sequences=sequences)
+    return Setup(predictor, resolver, jobs, naming_note(protein) if protein else "")
 
 
 def whole_protein(setup: Setup) -> Protein:
@@ -98,6 +101,8 @@ def whole_protein(setup: Setup) -> Protein:
 def _subject(
     name: str | None, sequence: FilePath | None, *, fresh: bool
 ) -> tuple[Protein | None, str]:
+    if not isinstance(name, str | None):
+        raise UsageError("Name one protein, as text.")
     if name and sequence:
         raise UsageError("Give a protein or --sequence, not both.")
     if sequence or (name and fresh and is_sequence(name)):

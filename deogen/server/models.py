@@ -11,7 +11,7 @@ from deogen.prediction.predictor import load_predictor
 from deogen.prediction.setup import Options
 from deogen.report.landscape import Landscape, landscape_of
 from deogen.variants.errors import quoted
-from deogen.variants.identifiers import search_proteins
+from deogen.variants.identifiers import protein_named, search_proteins
 from deogen.variants.proteome import Protein
 
 _KEPT_LANDSCAPES = 16
@@ -40,8 +40,9 @@ class ServedModels:
         return {"model": self.places[name], "jobs": 1}
 
     def warm_up(self) -> None:
-        """Do now what would slow the first requests. No model is run, so nothing is downloaded."""
+        """Do now what would slow the first requests. `default` needs no download."""
         compiled_walk()
+        landscape_of(load_predictor(), protein_named("HBB"))
         search_proteins("TGFBR1")
 
 

@@ -13,9 +13,11 @@ from deogen.errors import UnusableFileError
 from deogen.sources.label_variants import DOUBTFUL, row_variants
 from deogen.sources.label_words import Meaning, UnclearLabelsError, meanings, plain, stars
 from deogen.variants.errors import OK, listed
+from deogen.variants.proteome import human_proteome
 from deogen.variants.readers import columns
 from deogen.variants.readers.delimited import Row
 from deogen.variants.readers.tables import Table, find_column, plain_name
+from deogen.variants.substitution import Variants
 
 # A row has exactly one fate: the first that applies below the two kept ones, or else one of those.
 FATES = {
@@ -49,6 +51,10 @@ _LABELS = """label labels true_label clinvar_labels pathogenic is_pathogenic pat
 _REVIEWS = """review_stars stars gold_stars review_status germline_review_status clnrevstat
     clinvar_review"""
 
+# Humsavar lists hundreds of haemoglobin variants, unstable ones too, as harmless for want of a
+# disease entry. ClinVar calls half of those that it classifies pathogenic; elsewhere it is 1%.
+_HAEMOGLOBINS = ("P69905", "P68871", "P02042", "P69891", "P69892")
+
 
 @dataclass
 class LabelRows:
@@ -58,6 +64,7 @@ class LabelRows:
     fate: NDArray[np.int8]
     harmful: set[str]  # the labels that were read as pathogenic
     called_pathogenic: NDArray[np.int64]  # the keys of rows with such a label, whatever their fate
+    catalogued: NDArray[np.bool_]  # benign only in Humsavar's sense, on a haemoglobin
     notes: list[str]
 
     def met(self, *fates: str) -> NDArray[np.bool_]:
@@ -110,7 +117,12 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
     harmful = {plain(label) for label in meaning_of if meaning_of[label] == Meaning.PATHOGENIC}
     notes = [f"Read as pathogenic in {column!r}: {listed(sorted(harmful)) or 'nothing'}."]
     fate = np.array([fate_of[label] for label in cells[column]], np.int8)
-    rows = LabelRows(key, fate, harmful, key[fate == _CODE["pathogenic"]], notes)
+    catalogued = (fate == _CODE["benign"]) & _on_haemoglobin(key)
+    if not find_column(table.header, ["FTId"]):
+        catalogued[catalogued] = [
+            plain(cells[column][row]) == "polymorphism" for row in np.flatnonzero(catalogued)
+        ]
+    rows = LabelRows(key, fate, harmful, key[fate == _CODE["pathogenic"]], catalogued, notes)
     if review:
         enough = {text: stars(text) >= min_stars for text in set(cells[review])}
         rows.leave_out(~np.array([enough[text] for text in cells[review]]), "few_stars")
@@ -124,6 +136,11 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
             "canonical because their reference residues agree throughout."
         )
     return rows
+
+
+def _on_haemoglobin(key: NDArray[np.int64]) -> NDArray[np.bool_]:
+    indexes = [human_proteome().index_of[accession] for accession in _HAEMOGLOBINS]
+    return np.isin(Variants.of_keys(key).protein, indexes)
 
 
 def _other_columns(header: Row) -> list[str]:

@@ -34,6 +34,7 @@ class Labels:
 
     variants: Variants
     pathogenic: NDArray[np.bool_]
+    trusted: NDArray[np.bool_]  # a model is tested on every label, but fitted only to these
     in_file: NDArray[np.bool_]  # (variants, files)
     files: list[LabelFile]
     called_pathogenic: NDArray[np.int64]  # keys that any row calls so, even a row that is left out
@@ -58,6 +59,11 @@ class Labels:
             f"Kept {len(self):,} variants of {len(np.unique(self.variants.protein)):,} proteins: "
             f"{harmful:,} pathogenic and {len(self) - harmful:,} benign."
         )
+        if doubted := np.count_nonzero(~self.trusted):
+            lines.append(
+                f"{doubted:,} of them are haemoglobin variants that only Humsavar calls harmless, "
+                "which it does whatever their effect: models are tested on them, but not fitted."
+            )
         return lines
 
 
@@ -135,9 +141,12 @@ def _merged(
     )
     pathogenic = np.isin(keys, np.concatenate([file.keys("pathogenic") for file in files]))
     called = np.concatenate([file.called_pathogenic for file in files])
-    return Labels(
-        Variants.of_keys(keys), pathogenic, in_file, accounts, called[called != NO_VARIANT]
-    )
+    vouched = [
+        file.key[file.met(*KEPT, "repeat", "repeat_between_files") & ~file.catalogued]
+        for file in files
+    ]
+    trusted, variants = np.isin(keys, np.concatenate(vouched)), Variants.of_keys(keys)
+    return Labels(variants, pathogenic, trusted, in_file, accounts, called[called != NO_VARIANT])
 
 
 def _listed_keys(path: Path) -> NDArray[np.int64]:

@@ -161,3 +161,15 @@ def test_a_sequence_of_ones_own(run, alignment, shared_data, monkeypatch):
 def test_a_canonical_sequence_needs_no_alignment(run):
     words = "--sequence", human_proteome()["P01112"].sequence, "G12V", "--format", "json"
     assert json.loads(run("predict", *words)[1])[0]["score"] == predict("HRAS", "G12V").score
+
+
+def test_a_second_input_is_not_passed_over(run, tmp_path):
+    (path := tmp_path / "list.txt").write_text("TP53 R175H\n")
+    status, output, error = run("predict", "-i", path, "-i", path)
+    assert (status, output, "one file" in error) == (2, "", True)
+
+
+def test_a_private_result_stays_private_when_it_is_replaced(run, tmp_path):
+    (path := tmp_path / "results.tsv").touch(0o600)
+    assert run("predict", "TP53", "R175H", "-o", path)[0] == 0
+    assert (path.stat().st_mode & 0o777, "R175H" in path.read_text()) == (0o600, True)

@@ -48,7 +48,11 @@ def card_of(rows):
         "seed": 0,
         "n_folds": 2,
         "settings": {"n_estimators": 200},
-        "labels": {"files": files, "counts": {fate: 2 * n for fate, n in counts.items()}},
+        "labels": {
+            "files": files,
+            "counts": {fate: 2 * n for fate, n in counts.items()},
+            "not_fitted": 0,
+        },
         "scans": ["TP53_scan"],
         "clusters": {"count": 60, "largest_share": 0.03},
         "features": [

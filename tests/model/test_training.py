@@ -211,3 +211,26 @@ def test_a_new_sequence_is_never_a_training_label():
     known = KnownVariants.of(last, np.zeros(len(last), np.int8))
     new = replace(last, protein=np.full_like(last.protein, NOT_IN_PROTEOME))
     assert (known.find(last)[0].all(), known.find(new)[0].any()) == (True, False)
+
+
+def test_a_label_that_is_not_trusted_is_tested_but_changes_no_model(labels):
+    trusted = np.arange(len(labels)) % 7 > 0
+    one, other = (
+        train(replace(labels, pathogenic=flipped, trusted=trusted), name="one", n_folds=3)
+        for flipped in (labels.pathogenic, labels.pathogenic ^ ~trusted)
+    )
+    assert one.model.version == other.model.version
+    assert one.out_of_fold.score.tolist() == other.out_of_fold.score.tolist()
+    assert len(one.out_of_fold.score) == len(labels)
+    assert one.model.known.find(labels.variants)[0].tolist() == trusted.tolist()
+
+
+@pytest.mark.parametrize(("name", "has_model"), [("card.md", False), ("out_of_fold.tsv", True)])
+def test_training_replaces_neither_its_labels_nor_a_strangers_file(
+    run, label_file, tmp_path, name, has_model
+):
+    path = shutil.copy(label_file, tmp_path / name)
+    if has_model:
+        (tmp_path / "model.npz").touch()
+    assert run("train", "--labels", path, "--overwrite", "-o", tmp_path)[0] == 2
+    assert path.read_bytes() == label_file.read_bytes()

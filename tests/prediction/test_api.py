@@ -4,8 +4,10 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
+import deogen
 from deogen.errors import DeogenError
 from deogen.prediction.api import predict, predict_many, scan
 from deogen.prediction.predictor import load_predictor
@@ -118,3 +120,21 @@ def test_one_prediction_imports_nothing_heavy():
         f"assert not {heavy} & sys.modules.keys(), {heavy} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_variants_in_an_index_or_an_arrow_table_are_read_by_row():
+    columns = {"gene": ["TP53", "KRAS"], "variant": ["R175H", "G12D"]}
+    for table in (pd.DataFrame(columns).set_index(["gene", "variant"]), pa.table(columns)):
+        assert deogen.predict_many(table).accession.tolist() == ["P04637", "P01116"]
+
+
+def test_arguments_of_the_wrong_kind_are_named(tmp_path):
+    with pytest.raises(deogen.DeogenError, match="predict_file"):
+        deogen.predict_many(tmp_path / "panel.csv")
+    with pytest.raises(deogen.DeogenError, match="one protein"):
+        deogen.scan(["HBB", "INS"])
+
+
+def test_a_scan_says_which_product_of_a_gene_it_is_of():
+    assert "another product: Q8N726" in deogen.scan("CDKN2A").note[0]
+    assert deogen.scan("HRAS").note.isna().all()

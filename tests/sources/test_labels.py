@@ -265,3 +265,15 @@ def test_real_files_load_with_their_labels_the_right_way_round(shared_data, hums
 @pytest.fixture(scope="module")
 def humsavar(shared_data):
     return read_labels([shared_data / "labels/humsavar_2020_trimmed.tsv.gz"])
+
+
+def test_humsavars_harmless_haemoglobin_variants_are_kept_but_not_trusted(table):
+    humsavar = table(
+        HEADER, "HBB,L29P,Polymorphism", "HBB,E7K,Polymorphism", "HBB,E7V,Disease",
+        "TP53,P72R,Polymorphism",
+    )  # fmt: skip
+    current = table("HBA1  P69905  VAR_002719  p.Val2Glu  LB/B  -  -")
+    labels = read_labels([humsavar, current, table(HEADER, "HBB,E7K,benign", "HBB,K18Q,LB/B")])
+    assert len(labels) == 6
+    assert sorted(labels.variants[~labels.trusted].names()["variant"]) == ["L29P", "V2E"]
+    assert labels.report()[-1].startswith("2 of them")
