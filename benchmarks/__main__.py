@@ -16,6 +16,7 @@ from benchmarks import (
     benchmark,
     bootstrap,
     build,
+    calls,
     files,
     forest,
     predict,
@@ -35,6 +36,8 @@ PAGE = DOCS / "speed.md"
 PARTS: dict[str, tuple[Callable[[Bench], list[Row]], int]] = {
     "predict": (predict.measure, 2),
     "files": (files.measure, 1),
+    "threads": (files.measure, 2),
+    "exome": (files.measure_exome, 1),
     "stream": (files.measure_stream, 2),
     "scan": (scan.measure, 1),
     "report": (report.measure, 2),
@@ -63,7 +66,6 @@ def _options(arguments: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--trial", action="store_true", help="tiny inputs; leaves the page alone")
     parser.add_argument("--humsavar", type=Path, metavar="FILE", help="instead of downloading it")
-    parser.add_argument("--keep-model", type=Path, metavar="DIR", help="the one of `humsavar`")
     return parser.parse_args(arguments)
 
 
@@ -72,13 +74,14 @@ def _fill_caches() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     run(sys.executable, "-c", f"import {', '.join(_HEAVY_MODULES)}; deogen.cli.main(['--help'])")
     compiled_walk()
+    calls.warm_up()
 
 
 def _measured(name: str, options: argparse.Namespace) -> str:
     measure, wanted = PARTS[name]
     with TemporaryDirectory() as folder, on_cores(wanted) as cores:
         random = np.random.default_rng(options.seed)
-        bench = Bench(random, Path(folder), options.trial, options.humsavar, options.keep_model)
+        bench = Bench(random, Path(folder), options.trial, options.humsavar)
         rows = measure(bench)
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     machine = f"{cores} core{'s' * (cores > 1)} of {processor[1] if processor else 'this machine'}"

@@ -1,4 +1,4 @@
-"""`deogen build` against the bare search in it, and how that search grows with the database."""
+"""`deogen build` against the bare searches in it, and how a search grows with the database."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -6,30 +6,39 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks import calls
 from benchmarks.inputs import proteins_near
+from benchmarks.interfaces import in_python
 from benchmarks.measuring import DEOGEN, Bench, Cost, run
 from benchmarks.rows import Peer, Row, growth
-from deogen.alignment.mmseqs import SETTINGS, Database
+from deogen.alignment.database import Database
+from deogen.alignment.mmseqs import GIVE_UP_EARLY, SETTINGS
 from deogen.parallel import core_count
 from deogen.variants.proteome import Protein, human_proteome
 
 LENGTH = 415  # the proteome's median
 HOMOLOGS_OF_A_PROTEIN = 50
 CHANGED_SHARE = 0.35
-UNIREF90_RESIDUES = 42e9  # see docs/cluster.md
 
 
 def measure(bench: Bench) -> list[Row]:
-    counts, builds, peers = bench.sizes(10), [], []
+    counts, jobs, commands, peers = bench.sizes(10), [], [], []
+    Database.write(human := bench.folder / "human.fasta", (p.sequence for p in human_proteome()))
     for count in counts:
         proteins = proteins_near(bench.random, LENGTH, count)
-        homologs = bench.folder / "homologs.fasta"
+        homologs, names = bench.folder / f"{count}.fasta", [one.accession for one in proteins]
         Database.write(homologs, _relatives(bench.random, proteins * HOMOLOGS_OF_A_PROTEIN))
-        chosen = [word for protein in proteins for word in ("--protein", protein.accession)]
-        output = bench.folder / f"atlas-{count}"
-        builds.append(run(*DEOGEN, "build", "--homologs", homologs, *chosen, "-o", output))
-        peers.append(Peer("MMseqs2 alone", _search(bench, proteins, homologs).seconds))
-    return [*growth("Build", "protein", counts, {"command": builds}, peers), *_searches(bench)]
+        chosen = [word for name in names for word in ("--protein", name)]
+        output = homologs.with_suffix(".command")
+        commands.append(run(*DEOGEN, "build", "--homologs", homologs, *chosen, "-o", output))
+        searches = (
+            _search(bench, proteins, homologs),
+            _search(bench, proteins, human, *GIVE_UP_EARLY),
+        )
+        peers.append(Peer("its two searches by MMseqs2", sum(cost.seconds for cost in searches)))
+        jobs.append((homologs, names))
+    costs = {"command": commands, "Python": in_python(calls.build, jobs)}
+    return [*growth("Build", "protein", counts, costs, peers), *_searches(bench)]
 
 
 def _searches(bench: Bench) -> list[Row]:
@@ -41,16 +50,7 @@ def _searches(bench: Bench) -> list[Row]:
         Database.write(database, _relatives(bench.random, (proteome[index] for index in drawn)))
         costs.append(_search(bench, queries, database))
     work = f"Search with {len(queries)} proteins"
-    rows = growth(work, "residue", sizes, {"MMseqs2 alone": costs})
-    if bench.trial:
-        return rows
-    scale = UNIREF90_RESIDUES / (sizes[-1] - sizes[-2])
-    estimate = Cost(
-        scale * (costs[-1].seconds - costs[-2].seconds),
-        scale * (costs[-1].megabytes - costs[-2].megabytes),
-    )
-    size = f"UniRef90, about {UNIREF90_RESIDUES / 1e9:g} billion residues"
-    return [*rows, Row("The same, extrapolated from the last two rows", size, estimate)]
+    return growth(work, "residue", sizes, {"MMseqs2 alone": costs})
 
 
 def _relatives(random: np.random.Generator, proteins: Iterable[Protein]) -> Iterator[str]:
@@ -62,9 +62,11 @@ def _relatives(random: np.random.Generator, proteins: Iterable[Protein]) -> Iter
         yield np.where(changed, others, letters).tobytes().decode()
 
 
-def _search(bench: Bench, proteins: list[Protein], database: Path) -> Cost:
+def _search(bench: Bench, proteins: list[Protein], database: Path, *extra: str) -> Cost:
     queries = bench.folder / "queries.fasta"
     Database.write(queries, (protein.sequence for protein in proteins))
     with TemporaryDirectory(dir=bench.folder) as scratch:
         files = queries, database, Path(scratch, "hits.tsv"), scratch
-        return run("mmseqs", "easy-search", *files, *SETTINGS, "-a", "--threads", core_count(None))
+        return run(
+            "mmseqs", "easy-search", *files, *SETTINGS, *extra, "-a", "--threads", core_count(None)
+        )

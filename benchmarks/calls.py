@@ -9,11 +9,16 @@ WARM_UP = "HBB:E7V"
 
 def warm_up() -> None:
     deogen.scan("HBB")
+    deogen.predict_many([WARM_UP] * 200)
 
 
 def predict(variants: list[str]) -> None:
     for variant in variants:
         deogen.predict(variant)
+
+
+def predict_many(variants: list[str]) -> None:
+    deogen.predict_many(variants, explain=True)
 
 
 def predict_file(path: Path) -> None:
@@ -59,3 +64,13 @@ def benchmark_clinical(labels: Path) -> None:
     scorers = [benchmark.ModelScores(), benchmark.Matrices()]
     result = benchmark.benchmark_clinical(benchmark.read_clinical([labels]), scorers)
     result.save(labels.with_suffix(".python"))
+
+
+def build(job: tuple[Path, list[str]]) -> None:
+    from deogen.features.build.pipeline import build_atlas
+    from deogen.variants.identifiers import find_protein
+
+    homologs, names = job
+    build_atlas(
+        homologs.with_suffix(".python"), [homologs], proteins=list(map(find_protein, names))
+    )

@@ -17,14 +17,17 @@ def measure(bench: Bench) -> list[Row]:
     inputs = [write_list(bench.folder / f"{len(variants)}.txt", variants) for variants in drawn]
     options = "--explain", "-o", bench.folder / "results.tsv"
     costs = {
-        "command": [_predict(*given, *options) for given in zip(inputs, sizes, strict=True)],
-        "Python": in_python(calls.predict_file, inputs),
-        "HTTP": over_http(_upload, inputs),
+        "command": [
+            min(_predict(*given, *options) for _ in range(bench.runs))
+            for given in zip(inputs, sizes, strict=True)
+        ],
+        "Python": in_python(calls.predict_file, inputs, repeat=True),
+        "HTTP": over_http(_upload, inputs, repeat=True),
     }
     rows = growth("List to TSV", "variant", sizes, costs, list(map(predict_proba, drawn)))
     largest = len(sizes) - 1
     rows[largest] = rows[largest].within(3)
-    return [*rows, *_exome(bench)]
+    return rows
 
 
 def measure_stream(bench: Bench) -> list[Row]:
@@ -50,7 +53,7 @@ def _upload(client: Client, path: Path) -> None:
     client.upload("/api/file?explain=true&format=tsv", path)
 
 
-def _exome(bench: Bench) -> list[Row]:
+def measure_exome(bench: Bench) -> list[Row]:
     path, records = bench.folder / "exome.vcf", bench.size(50_000)
     missense = write_exome(path, bench.random, records)
     return [

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from benchmarks.inputs import every_variant, proteins_near, spread_variants
-from benchmarks.measuring import Bench, Cost, timed
+from benchmarks.measuring import Bench, Cost, fastest
 from benchmarks.peers import predict_proba, shipped_estimator
 from benchmarks.rows import Peer, Row
 from deogen.model.forest_check import TOLERANCE, treeinterpreter
@@ -22,7 +22,9 @@ def measure(bench: Bench) -> list[Row]:
 
     def scores(kind: str, variants: Variants) -> list[Row]:
         rows, peer = predictor.score(variants).inputs, predict_proba(variants)
-        plain, explained = timed(forest.predict, rows), timed(forest.explain, rows, groups)
+        starts = np.flatnonzero(np.diff(variants.residue, prepend=-1))
+        plain = fastest(lambda: forest.predict(rows, run_starts=starts))
+        explained = fastest(lambda: forest.explain(rows, groups, run_starts=starts))
         return [
             Row(f"Scores of {kind}", size(rows), Cost(plain), peer),
             Row("The same with contributions", size(rows), Cost(explained), peer),

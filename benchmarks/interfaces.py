@@ -46,17 +46,23 @@ class Client:
         return answer
 
 
-def over_http(ask: Callable[[Client, Any], object], inputs: Sequence) -> list[Cost]:
-    """In a new server that has answered once."""
+def over_http(
+    ask: Callable[[Client, Any], object], inputs: Sequence, *, repeat: bool = False
+) -> list[Cost]:
+    """In a new server that has answered once. `repeat` suits work of which nothing is kept."""
     with running_server("--model", "default") as server:
         Client(server).ask("/api/predict", {"variants": [calls.WARM_UP]})
-        return [with_peak(server.process.pid, ask, Client(server), one) for one in inputs]
+        return [with_peak(server.process.pid, repeat, ask, Client(server), one) for one in inputs]
 
 
 def in_python(
-    call: Callable[[Any], object], inputs: Sequence, warm_up: Callable[[], object] = calls.warm_up
+    call: Callable[[Any], object],
+    inputs: Sequence,
+    warm_up: Callable[[], object] = calls.warm_up,
+    *,
+    repeat: bool = False,
 ) -> list[Cost]:
     """In a new process that has loaded the model. `call` is one of `calls`."""
     with ProcessPoolExecutor(1, get_context("spawn"), warm_up) as process:
         pid = process.submit(os.getpid).result()
-        return [process.submit(with_peak, pid, call, one).result() for one in inputs]
+        return [process.submit(with_peak, pid, repeat, call, one).result() for one in inputs]

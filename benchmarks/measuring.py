@@ -15,6 +15,7 @@ import psutil
 
 DEOGEN = (sys.executable, "-m", "deogen")
 FLAT = 1.25  # Memory that grows by no more than this counts as flat.
+RUNS, _SECONDS_TO_REPEAT = 3, 10
 _SECONDS_BETWEEN_SAMPLES = 0.25
 # A child's peak memory starts from its parent's, so a small process starts the measured one.
 _LAUNCHER = """
@@ -34,7 +35,10 @@ class Bench(NamedTuple):
     folder: Path  # empty, and removed afterwards
     trial: bool
     humsavar: Path | None = None
-    keep_model: Path | None = None
+
+    @property
+    def runs(self) -> int:
+        return 1 if self.trial else RUNS
 
     def sizes(self, usual: int) -> list[int]:
         """Small, usual and ten times the usual; in a trial, the first alone."""
@@ -56,9 +60,17 @@ def timed(action: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - started
 
 
-def with_peak(pid: int, action: Callable[..., object], *arguments: object) -> Cost:
+def fastest(action: Callable[..., object], *arguments: object) -> float:
+    """The least of a few runs, since whatever else the machine does only adds time."""
+    times = [timed(action, *arguments)]
+    while len(times) < RUNS and times[0] < _SECONDS_TO_REPEAT:
+        times.append(timed(action, *arguments))
+    return min(times)
+
+
+def with_peak(pid: int, repeat: bool, action: Callable[..., object], *arguments: object) -> Cost:
     """The time of an action, and the peak so far of the process that does the work."""
-    return Cost(timed(action, *arguments), _peak_megabytes(pid))
+    return Cost((fastest if repeat else timed)(action, *arguments), _peak_megabytes(pid))
 
 
 def run(*command: object, **environment: str) -> Cost:

@@ -1,14 +1,15 @@
 """scikit-learn as a peer, with the shipped forest's own trees."""
 
-import time
 from functools import cache
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree._tree import NODE_DTYPE, Tree
 
+from benchmarks.measuring import fastest
 from benchmarks.rows import Peer
 from deogen.model.forest_check import TOLERANCE
+from deogen.parallel import core_count
 from deogen.prediction.predictor import load_predictor
 from deogen.variants.substitution import Variants
 
@@ -43,12 +44,13 @@ def shipped_estimator() -> RandomForestClassifier:
     return estimator
 
 
-def predict_proba(variants: Variants) -> Peer:
-    """Its time on a ready matrix and one thread. Its scores must be ours."""
+def predict_proba(variants: Variants, *, one_at_a_time: bool = False) -> Peer:
+    """Its time on a ready matrix, with a thread for each core that we have. It must agree."""
     scores, estimator = load_predictor().score(variants), shipped_estimator()
     matrix = np.ascontiguousarray(scores.inputs)
-    started = time.perf_counter()
+    calls = matrix[:, None] if one_at_a_time else [matrix]
+    estimator.set_params(n_jobs=1 if one_at_a_time else core_count(None))
+    seconds = fastest(lambda: [estimator.predict_proba(rows) for rows in calls])
     theirs = estimator.predict_proba(matrix)[:, 1]
-    seconds = time.perf_counter() - started
     np.testing.assert_allclose(theirs, scores.score, rtol=0, atol=TOLERANCE)
     return Peer("`predict_proba`", seconds)

@@ -1,4 +1,4 @@
-"""Explaining variants one at a time."""
+"""Explaining a few variants."""
 
 import sys
 from functools import partial
@@ -19,17 +19,29 @@ def measure(bench: Bench) -> list[Row]:
     drawn = [spread_variants(bench.random, size) for size in sizes]
     inputs = list(map(written, drawn))
     costs = {
-        "command": [run(*DEOGEN, "predict", *variants) for variants in inputs],
         "Python": in_python(calls.predict, inputs, partial(calls.predict, [calls.WARM_UP])),
         "HTTP": over_http(_each, inputs),
     }
-    peers = list(map(predict_proba, drawn))
-    return [*_starts(bench), *growth("Explain", "variant", sizes, costs, peers)]
+    together = {
+        "command": [run(*DEOGEN, "predict", *variants) for variants in inputs],
+        "Python": in_python(calls.predict_many, inputs),
+        "HTTP": over_http(_together, inputs),
+    }
+    singly = [predict_proba(variants, one_at_a_time=True) for variants in drawn]
+    return [
+        *_starts(bench),
+        *growth("A call each", "variant", sizes, costs, singly),
+        *growth("One call", "variant", sizes, together, list(map(predict_proba, drawn))),
+    ]
 
 
 def _each(client: Client, variants: list[str]) -> None:
     for variant in variants:
         client.explain(variant)
+
+
+def _together(client: Client, variants: list[str]) -> None:
+    client.ask("/api/predict?explain=true", {"variants": variants})
 
 
 def _starts(bench: Bench) -> list[Row]:

@@ -17,11 +17,13 @@ def measure(bench: Bench) -> list[Row]:
     names = [[protein.accession] for (protein,) in inputs]
     drawn = bench.random.choice(len(human_proteome()), bench.size(20), replace=False)
     many = [human_proteome()[index] for index in drawn]
-    *python, all_in_python = in_python(calls.scan, [*names, [one.accession for one in many]])
+    *python, all_in_python = in_python(
+        calls.scan, [*names, [one.accession for one in many]], repeat=True
+    )
     costs = {
         "command": [run(*DEOGEN, "scan", *name, "-o", bench.folder / "scan.tsv") for name in names],
         "Python": python,
-        "HTTP": over_http(_scan, names),
+        "HTTP": over_http(_scan, names, repeat=True),
     }
     lengths = [len(protein) for (protein,) in inputs]
     peers = [predict_proba(every_variant(proteins)) for proteins in inputs]

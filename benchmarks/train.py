@@ -29,11 +29,13 @@ def measure(bench: Bench) -> list[Row]:
 
 
 def measure_humsavar(bench: Bench) -> list[Row]:
-    labels, output = bench.humsavar or fetch("humsavar"), bench.keep_model or bench.folder
-    options = "--features", "deogen2", "--keep-folds"
-    cost, peer = _train("--labels", labels, *options, "--name", "deogen2", "-o", output)
-    size = f"{load_model(output).card['figures']['overall']['variants']:,} labels"
-    return [Row(f"`deogen train {' '.join(options)}`", size, cost, peer).within(1.3)]
+    labels, rows = bench.humsavar or fetch("humsavar"), []
+    for features in ("default", "deogen2"):
+        output = bench.folder / features
+        cost, peer = _train("--labels", labels, "--features", features, "-o", output)
+        size = f"{load_model(output).card['figures']['overall']['variants']:,} labels"
+        rows.append(Row(f"`deogen train --features {features}`", size, cost, peer).within(1.3))
+    return rows
 
 
 def _train(*options: object) -> tuple[Cost, Peer]:
