@@ -2,15 +2,14 @@
 
 import math
 import os
+import signal
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import starmap
+from typing import Any, TypeVar
 
 from deogen.errors import UsageError, needs_extra
-
-if TYPE_CHECKING:
-    import joblib
 
 Result = TypeVar("Result")
 
@@ -43,8 +42,13 @@ def core_count(jobs: int | None) -> int:
 
 
 @contextmanager
-def workers(jobs: int | None, scheduler: str | None = None) -> Iterator["joblib.Parallel"]:
-    """Processes that yield results as they finish: `jobs` local ones, or the scheduler's."""
+def finishing(
+    function: Callable[..., Result],
+    tasks: Iterable[tuple],
+    jobs: int | None,
+    scheduler: str | None = None,
+) -> Iterator[Iterator[Result]]:
+    """Each `function(*task)` as it ends, on `jobs` local processes or on the scheduler's."""
     import joblib
 
     with ExitStack() as stack:
@@ -56,10 +60,18 @@ def workers(jobs: int | None, scheduler: str | None = None) -> Iterator["joblib.
             except (OSError, ValueError) as error:
                 raise UsageError(f"No Dask scheduler answers at {scheduler}.") from error
             stack.enter_context(joblib.parallel_config(backend="dask"))
-        # joblib remarks on the tasks that an interruption or an error cancels.
-        warnings.filterwarnings("ignore", r"\d+ tasks", UserWarning, "joblib")
+        else:
+            stack.enter_context(joblib.parallel_config("loky", initializer=_leave_ctrl_c_to_parent))
+        # joblib remarks on tasks that an interruption cancels, and on workers that it renews.
+        warnings.filterwarnings("ignore", r"\d+ tasks|A worker stopped", UserWarning, "joblib")
         n_jobs = -1 if scheduler else core_count(jobs)
-        yield joblib.Parallel(n_jobs=n_jobs, return_as="generator_unordered")
+        parallel = joblib.Parallel(n_jobs=n_jobs, return_as="generator_unordered")
+        # Closed here, the workers stop in order rather than while Python exits.
+        yield stack.enter_context(closing(parallel(starmap(joblib.delayed(function), tasks))))
+
+
+def _leave_ctrl_c_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def run_all(
@@ -68,13 +80,10 @@ def run_all(
     description: str,
     jobs: int | None,
     scheduler: str | None = None,
-) -> list[Any]:
-    """Call `function(*task)` for every task, with a progress bar; results come in any order."""
-    if not tasks:
-        return []
-    from joblib import delayed
-    from tqdm import tqdm
+) -> None:
+    """Call `function(*task)` for every task, with a progress bar."""
+    if tasks:
+        from tqdm import tqdm
 
-    with workers(jobs, scheduler) as parallel:
-        results = parallel(delayed(function)(*task) for task in tasks)
-        return list(tqdm(results, description, len(tasks), mininterval=1))
+        with finishing(function, tasks, jobs, scheduler) as results:
+            list(tqdm(results, description, len(tasks), mininterval=1))

@@ -1,6 +1,7 @@
 """Humsavar 2020 and its later additions, beside Tables 2 and 3 of Raimondi et al. 2017."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from benchmarks.accuracy_tables.parts import ABSENT, Part, Target, number
 from benchmarks.pages import table
 from deogen.model.metrics import auc, best_threshold, confusion_metrics, within_gene_auc
 from deogen.model.validation import calls_by_outside_threshold
+from deogen.prediction.predictor import Predictor
+from deogen.prediction.stand_in import median_gene
 from deogen.sources.labels import Labels, read_labels
+from deogen.variants.substitution import Variants
 
 _METRICS = {
     "sensitivity": "Sensitivity",
@@ -48,6 +52,10 @@ def measure(inputs: Inputs) -> Part:
                 for fold in range(predictor.model.card["n_folds"])
             ]
         )
+        scores = _without_gene(predictor, labels.variants)
+        tested_on = "the same, with the median gene in place of each"
+        validation.append(_row(name, tested_on, labels, scores, scores > thresholds[folds]))
+
         scores = predictor.score_held_out(later.variants)
         calls = scores > thresholds[predictor.model.fold_of(later.variants.protein)]
         blind.append(_row(name, "all, out of fold", later, scores, calls))
@@ -70,6 +78,15 @@ def measure(inputs: Inputs) -> Part:
             Target("The same for `deogen2`", size, mcc["deogen2"], None, 0.61, 0.65, peer),
         ],
     )
+
+
+def _without_gene(predictor: Predictor, variants: Variants) -> np.ndarray:
+    """Out of fold, with the gene-level values that an unknown sequence gets."""
+    scores = np.empty(len(variants))
+    for rows, held_out in predictor.by_fold(variants):
+        gene = median_gene(held_out, held_out.model.trained_proteins)
+        scores[rows] = replace(held_out, own_gene=gene).score(variants[rows]).score
+    return scores
 
 
 def _published(tested_on: str, size: str, figures: tuple[float, ...]) -> list[str]:

@@ -176,7 +176,8 @@ def _add_scans(
         if scan.protein and scan.protein.index in genes and not scan.problem:
             cases.append(_with_scan(genes[scan.protein.index], scan))
         else:
-            lack = "its gene has no variant here" if scan.protein else "not of a human protein"
+            absent = f"its gene has no variant in the {group} set"
+            lack = absent if scan.protein else "not of a human protein"
             problem = Problem("with_scans", group, scan.name, "", scan.problem or lack)
             comparison.problems.append(problem)
     comparison.add("with_scans", cases, [*methods, SCAN])

@@ -30,6 +30,7 @@ REACH = 12
 INNER_FOLDS = 5
 # A local BLOSUM62 score that two unrelated proteins of this size very rarely reach.
 RELATED_SCORE = 55
+_UNPENALISED = 1000  # Margins this much larger need so small a slope that no penalty bends it.
 
 
 class Settings(NamedTuple):
@@ -123,8 +124,8 @@ def fit(examples: Examples) -> tuple[EarlyFolding, Settings]:
             weights, intercept = _svm(training, settings)
             margins[row, test] = examples.windows[test] @ weights + intercept
     best = np.argmax([roc_auc_score(examples.early, row) for row in margins])
-    platt = LogisticRegression(C=1e6).fit(margins[best, :, None], examples.early)
-    slope, shift = platt.coef_.item(), platt.intercept_.item()
+    platt = LogisticRegression().fit(_UNPENALISED * margins[best, :, None], examples.early)
+    slope, shift = _UNPENALISED * platt.coef_.item(), platt.intercept_.item()
     weights, intercept = _svm(examples, GRID[best])
     table = slope * weights.reshape(REACH + 1, -1)[: GRID[best].reach + 1]
     return EarlyFolding(table.astype(np.float32), slope * intercept + shift), GRID[best]

@@ -37,9 +37,10 @@ def prepare_folder(folder: Path, *, overwrite: bool, inputs: Sequence[Path] = ()
 
 
 def write_trained(
-    trained: Trained, folder: Path, *, keep_folds: bool = False, export_joblib: bool = False
+    trained: Trained, folder: Path | str, *, keep_folds: bool = False, export_joblib: bool = False
 ) -> None:
     """Write the model, its card and the out-of-fold scores. An earlier model is replaced last."""
+    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
         scratch = Path(name)

@@ -11,7 +11,7 @@ from typing import IO, cast
 from deogen.errors import UnusableFileError, UsageError
 from deogen.files import written_whole
 
-Destination = Path | IO[bytes] | None  # None is standard output
+Destination = Path | str | IO[bytes] | None  # None is standard output
 
 
 class Format(StrEnum):
@@ -44,6 +44,8 @@ def format_for(output: Path | None, asked: Format | None, usual: Format) -> Form
 @contextmanager
 def opened(destination: Destination, *, indexable: bool = False) -> Iterator[IO[bytes]]:
     """A file appears only when it is whole. If `indexable`, it is compressed in blocks (BGZF)."""
+    if isinstance(destination, str):
+        destination = Path(destination)
     if not isinstance(destination, Path):
         sys.stdout.flush()
         yield destination or sys.stdout.buffer

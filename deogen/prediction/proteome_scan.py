@@ -14,7 +14,7 @@ from pyarrow.parquet import write_table
 from deogen.errors import UnusableFileError, UsageError
 from deogen.files import written_whole
 from deogen.model.storage import SHIPPED_MODELS
-from deogen.parallel import workers
+from deogen.parallel import finishing
 from deogen.prediction.scans import scan_columns
 from deogen.prediction.setup import set_up
 from deogen.variants.proteome import human_proteome
@@ -46,7 +46,6 @@ def scan_proteome(
     part_residues: int = RESIDUES_IN_A_PART,
 ) -> tuple[int, int]:
     """Write the parts that the folder lacks; give their number, and that of all the parts."""
-    from joblib import delayed
     from tqdm import tqdm
 
     if Path(model).is_dir() and model not in SHIPPED_MODELS:
@@ -68,11 +67,11 @@ def scan_proteome(
     )
     missing = [name for name in parts if not (folder / name).exists()]
     if missing:
-        tasks = (delayed(_scan_part)(name, parts[name], model, fingerprint) for name in missing)
-        with workers(jobs, scheduler) as parallel:
+        tasks = ((name, parts[name], model, fingerprint) for name in missing)
+        with finishing(_scan_part, tasks, jobs, scheduler) as results:
             # Workers send their parts back, so they need not see the folder.
             done = len(parts) - len(missing)
-            for name, data in tqdm(parallel(tasks), "Scanning", len(parts), initial=done):
+            for name, data in tqdm(results, "Scanning", len(parts), initial=done):
                 with written_whole(folder / name) as scratch:
                     scratch.write_bytes(data)
     for leftover in folder.glob(".*.part-*.parquet"):

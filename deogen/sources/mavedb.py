@@ -23,7 +23,7 @@ _LONGEST_FILE_NAME = 255  # the system refuses to look for a longer one
 
 
 def read_score_set(
-    path: Path,
+    path: Path | str,
     target: str,
     *,
     offset: int = 0,
@@ -42,7 +42,7 @@ def read_score_set(
     if abs(offset) > LONGEST_SEQUENCE:
         raise UsageError(f"An offset of {offset:,} is longer than any protein.")
     table = read_table(path)
-    described = _on_target(plain_stem(path), target, group)
+    described = _on_target(plain_stem(Path(path)), target, group)
     named = find_column(table, ["hgvs_pro"])
     if not named:
         raise UnusableFileError(path, "has no hgvs_pro column, as a MaveDB score set must.")

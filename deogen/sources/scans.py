@@ -20,7 +20,7 @@ _GROUP_OF_TAXON = {group: group for group in GROUPS} | {
 
 
 def read_scans(
-    index: Path, folder: Path | None = None, *, names: Collection[str] | None = None
+    index: Path | str, folder: Path | str | None = None, *, names: Collection[str] | None = None
 ) -> list[Assay]:
     """Read the assays that an index lists, or those of them in `names`.
 
@@ -28,6 +28,7 @@ def read_scans(
     `DMS_ProteinGym_substitutions` folders. An assay that is absent, damaged or wrongly numbered
     comes back with no rows and its `problem`.
     """
+    index = Path(index)
     table = read_table(index)
 
     def column(*spellings: str, required: bool = False) -> list[str]:
@@ -65,7 +66,7 @@ def read_scans(
             protein_name = (protein and protein.short_name) or entry or name
             whole = multiple.lower() != "true"
             assay = Assay(name, protein_name, group, target, protein, whole=whole)
-            assays.append(_with_rows(assay, [folder] if folder else beside))
+            assays.append(_with_rows(assay, [Path(folder)] if folder else beside))
     if not any(map(len, assays)):
         first = f" ({assays[0].name}: {assays[0].problem})" if assays else ""
         raise UnusableFileError(index, f"lists no assay that can be read{first}.")

@@ -10,7 +10,7 @@ from deogen.variants.substitution import Substitution
 OK = "ok"
 HOW_TO_ANNOTATE = (
     "annotate it first, as in `vep --cache --vcf --hgvs --symbol -i in.vcf -o out.vcf`, "
-    "`snpEff GRCh38.mane.1.2.refseq in.vcf` or `bcftools csq -l -f genome.fa -g genes.gff3 in.vcf`"
+    "`snpEff GRCh38.mane.1.0.refseq in.vcf` or `bcftools csq -l -f genome.fa -g genes.gff3 in.vcf`"
 )
 _LONGEST_QUOTE = 60
 

@@ -86,7 +86,9 @@ _PLAIN_VARIANT = re.compile(
     r"(?!ENS|[A-Z]{1,3}\d+[A-Z]{1,3}\W)([A-Z][A-Z\d]+)[ :\t,]((?:P\.)?[A-Z]{1,3}\d+[A-Z]{1,3})",
     re.I | re.ASCII,
 )
-_FIRST_WORD = re.compile(r"([^\s:,;(]+(?: ?\([\w-]+(?:\.\d+)?\))?)[\s:,;]+(.*)", re.S)
+_FIRST_WORD = re.compile(
+    r"((?:HGNC:|UNIPROT(?:KB)?:)?+[^\s:,;(]+(?: ?\([\w-]+(?:\.\d+)?\))?)[\s:,;]+(.*)", re.I | re.S
+)
 _GLUED = re.compile(
     rf"(?!P\.)([\w.-]{{2,40}}?)[-_./|(]((?:P\.\(?)?{_AT}(?:{_RESIDUE}|=|DEL|[A-Z]*FS\S*)\)*)", re.I
 )

@@ -93,7 +93,7 @@ def test_a_scan_that_meets_no_label_is_named(labelled, scan_of):
     scans = [scan_of("P51580"), replace(scan_of("P60484", "yeast"), protein=None)]
     tables = benchmark_clinical([labelled], [Matrices()], scans=scans, bootstraps=0).tables
     assert of(tables["problems"], "with_scans", "name").cause.to_dict() == {
-        "TPMT": "its gene has no variant here",
+        "TPMT": "its gene has no variant in the benign set",
         "yeast": "not of a human protein",
     }
 

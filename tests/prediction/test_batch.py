@@ -7,6 +7,8 @@ from deogen.prediction.api import scan
 from deogen.prediction.batch import predict_file
 from deogen.prediction.result import KEYS
 from deogen.prediction.tally import Tally
+from deogen.prediction.writers import write
+from deogen.variants.readers.tables import read_table
 
 
 @pytest.fixture
@@ -88,3 +90,9 @@ def test_the_protein_option_may_be_a_transcript_and_yields_to_a_rows_own(predict
     assert table["variant"].to_pylist() == ["Y641N", "R175H"]
     with pytest.raises(UsageError, match="--protein"):
         predicted(["Y646N"], protein="NOSUCHGENE")
+
+
+def test_paths_may_be_text(tmp_path):
+    (tmp_path / "list.txt").write_text("TP53 R175H\n")
+    write(predict_file(str(tmp_path / "list.txt")), str(tmp_path / "results.tsv"), "tsv")
+    assert read_table(str(tmp_path / "results.tsv")).accession.tolist() == ["P04637"]

@@ -32,3 +32,7 @@ def test_changes_go_with_the_protein_before_them(words, variants):
 def test_a_protein_without_a_change_is_bad_usage(words):
     with pytest.raises(UsageError, match="Give a change after"):
         variants_in(words.split())
+
+
+def test_an_id_with_a_colon_is_one_name():
+    assert variants_in(["HGNC:11772", "N45S"]) == [("HGNC:11772", "N45S")]

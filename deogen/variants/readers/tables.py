@@ -156,11 +156,11 @@ def open_table(path: Path) -> Table:
     return table
 
 
-def read_table(path: Path) -> "pd.DataFrame":
+def read_table(path: Path | str) -> "pd.DataFrame":
     """A whole table as text; an empty cell is the empty string."""
     import pandas as pd
 
-    table = open_table(path)
+    table = open_table(Path(path))
     return pd.DataFrame(list(table.rows), columns=table.header, dtype=str)
 
 
