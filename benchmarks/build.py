@@ -1,14 +1,13 @@
 """`deogen build` against the bare searches in it, and how a search grows with the database."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks import calls
 from benchmarks.inputs import proteins_near
-from benchmarks.interfaces import in_python
 from benchmarks.measuring import DEOGEN, Bench, Cost, run
 from benchmarks.rows import Peer, Row, growth
 from deogen.alignment.database import Database
@@ -22,7 +21,7 @@ CHANGED_SHARE = 0.35
 
 
 def measure(bench: Bench) -> list[Row]:
-    counts, jobs, commands, peers = bench.sizes(10), [], [], []
+    counts, costs, peers = bench.sizes(10), {"command": [], "Python": []}, []
     Database.write(human := bench.folder / "human.fasta", (p.sequence for p in human_proteome()))
     for count in counts:
         proteins = proteins_near(bench.random, LENGTH, count)
@@ -30,14 +29,17 @@ def measure(bench: Bench) -> list[Row]:
         Database.write(homologs, _relatives(bench.random, proteins * HOMOLOGS_OF_A_PROTEIN))
         chosen = [word for name in names for word in ("--protein", name)]
         output = homologs.with_suffix(".command")
-        commands.append(run(*DEOGEN, "build", "--homologs", homologs, *chosen, "-o", output))
+        costs["command"].append(
+            run(*DEOGEN, "build", "--homologs", homologs, *chosen, "-o", output)
+        )
         searches = (
             _search(bench, proteins, homologs),
             _search(bench, proteins, human, *GIVE_UP_EARLY),
         )
         peers.append(Peer("its two searches by MMseqs2", sum(cost.seconds for cost in searches)))
-        jobs.append((homologs, names))
-    costs = {"command": commands, "Python": in_python(calls.build, jobs)}
+        # In a process of its own, so that the memory of MMseqs2 and the workers counts.
+        call = f"from benchmarks.calls import build; build({str(homologs)!r}, {names!r})"
+        costs["Python"].append(run(sys.executable, "-c", call))
     return [*growth("Build", "protein", counts, costs, peers), *_searches(bench)]
 
 

@@ -9,7 +9,7 @@ WARM_UP = "HBB:E7V"
 
 def warm_up() -> None:
     deogen.scan("HBB")
-    deogen.predict_many([WARM_UP] * 200)
+    deogen.predict_many([WARM_UP] * 1000)
 
 
 def predict(variants: list[str]) -> None:
@@ -66,11 +66,11 @@ def benchmark_clinical(labels: Path) -> None:
     result.save(labels.with_suffix(".python"))
 
 
-def build(job: tuple[Path, list[str]]) -> None:
+def build(database: str, names: list[str]) -> None:
     from deogen.features.build.pipeline import build_atlas
     from deogen.variants.identifiers import find_protein
 
-    homologs, names = job
+    homologs = Path(database)
     build_atlas(
         homologs.with_suffix(".python"), [homologs], proteins=list(map(find_protein, names))
     )

@@ -1,5 +1,7 @@
 """The command line: one module per command, each a thin layer over the library."""
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -50,6 +52,10 @@ def _application(arguments: list[str]) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit with its status."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Imports make many objects and no garbage. Looking for cycles among them often, and again at
+    # the end, would cost up to half a second.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     # A batch system ends a job with this signal, which would leave scratch files behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

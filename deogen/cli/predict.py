@@ -1,6 +1,5 @@
 """deogen predict"""
 
-import gc
 import os
 import sys
 from enum import StrEnum
@@ -77,8 +76,6 @@ def predict(
     from deogen.prediction.tally import Tally
     from deogen.prediction.writers import write
 
-    # A batch is many small objects that die together; looking for cycles among them is wasted.
-    gc.set_threshold(500_000)
     tally = Tally()
     if chosen is Format.VCF:
         if by_score:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from deogen.parallel import in_chunks
 
-# Importing numba and loading the kernel takes as long as interpreting about this many rows.
-INTERPRETED_ROWS = 100
+# Importing numba and loading the kernel takes as long as interpreting about this many rows, in one
+# call or in many.
+INTERPRETED_ROWS = 200
 
 # A block and a tree fit a core's cache together. At a power of two, columns would evict each other.
 BLOCK_ROWS = 1040

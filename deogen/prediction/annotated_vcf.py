@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
-from deogen.prediction.batch import BATCH_ROWS, resolve_records
+from deogen.prediction.batch import BATCH_ROWS, collector_paused, resolve_records
 from deogen.prediction.output import Destination, opened
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.prediction.tally import Tally
@@ -49,17 +50,27 @@ def annotate_vcf(
     """Fields from an earlier run are replaced."""
     setup, vcf = set_up(**options), open_vcf(Path(path))
     resolver = replace(setup.resolver, assembly=vcf.assembly)
+    sites = vcf.sites()
+
+    @collector_paused()
+    def next_lines() -> bytes:
+        if not (batch := _next_batch(sites)):
+            return b""
+        records = [record for site in batch for allele in site.alleles for record in allele]
+        results, _ = resolve_records(setup, resolver, records, explain, tally)
+        table = results.table()
+        names = [name for name in _FIELDS | _EXPLANATION if name in table.column_names]
+        rows = zip(results.urgency(), table.select(names).to_pylist(), strict=True)
+        return "".join(
+            _line(site.line, [_speaker([next(rows) for _ in genes]) for genes in site.alleles])
+            + "\n"
+            for site in batch
+        ).encode()
+
     with opened(destination, indexable=True) as file:
         file.write(_header(vcf, setup, explain).encode())
-        for sites in _batches(vcf):
-            records = [record for site in sites for allele in site.alleles for record in allele]
-            results, _ = resolve_records(setup, resolver, records, explain, tally)
-            table = results.table()
-            names = [name for name in _FIELDS | _EXPLANATION if name in table.column_names]
-            rows = zip(results.urgency(), table.select(names).to_pylist(), strict=True)
-            for site in sites:
-                alleles = [_speaker([next(rows) for _ in genes]) for genes in site.alleles]
-                file.write(f"{_line(site.line, alleles)}\n".encode())
+        for lines in iter(next_lines, b""):
+            file.write(lines)
 
 
 def _header(vcf: Vcf, setup: Setup, explain: bool) -> str:
@@ -78,16 +89,14 @@ def _header(vcf: Vcf, setup: Setup, explain: bool) -> str:
     return "\n".join([*lines, f"##deogenModel={model.label}", vcf.column_line, ""])
 
 
-def _batches(vcf: Vcf) -> Iterator[list[Site]]:
-    sites, characters = [], 0
-    for site in vcf.sites():
-        sites.append(site)
+def _next_batch(sites: Iterator[Site]) -> list[Site]:
+    batch, characters = [], 0
+    for site in islice(sites, BATCH_ROWS // 2):
+        batch.append(site)
         characters += len(site.line)
-        if characters > _BATCH_CHARACTERS or len(sites) == BATCH_ROWS // 2:
-            yield sites
-            sites, characters = [], 0
-    if sites:
-        yield sites
+        if characters > _BATCH_CHARACTERS:
+            break
+    return batch
 
 
 def _speaker(genes: list[tuple[float, dict[str, Any]]]) -> dict[str, Any]:

@@ -1,12 +1,16 @@
 """Predicting a stream of records, such as a file of any length, a batch at a time."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Unpack
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from deogen.errors import UsageError
 from deogen.prediction.arrays import text_array
@@ -49,20 +53,33 @@ def predict_source(
     setup: Setup, source: Source, *, explain: bool, sort: bool = False, tally: Tally | None = None
 ) -> Iterator[pa.Table]:
     size = min(BATCH_ROWS, _BATCH_CELLS // (len(source.columns) + 1) + 1)
-    first = list(islice(source.records, size))
-    if source.from_assay:
-        check_numbering(setup.resolver, first)
-    batches = chain(iter([first]), iter(lambda: list(islice(source.records, size)), []))
     resolver = replace(setup.resolver, assembly=source.assembly)
 
-    def tables() -> Iterator[tuple[pa.Table, Results]]:
-        for records in batches:
-            results, rows = resolve_records(setup, resolver, records, explain, tally)
-            yield _with_own_columns(source.columns, rows, results.table()), results
+    @collector_paused()
+    def next_batch(*, first: bool = False) -> tuple[pa.Table, NDArray[np.float64]] | None:
+        records = list(islice(source.records, size))
+        if first and source.from_assay:
+            check_numbering(setup.resolver, records)
+        if not (first or records):
+            return None
+        results, rows = resolve_records(setup, resolver, records, explain, tally)
+        table = _with_own_columns(source.columns, rows, results.table())
+        return table, results.urgency() if sort else np.empty(0)
 
-    if sort:
-        return sorted_tables((table, results.urgency()) for table, results in tables())
-    return (table for table, _ in tables())
+    batches = filter(None, chain(iter([next_batch(first=True)]), iter(next_batch, None)))
+    return sorted_tables(batches) if sort else (table for table, _ in batches)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A batch is many small objects that die together, and looking for cycles costs a third."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def resolve_records(

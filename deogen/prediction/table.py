@@ -98,8 +98,8 @@ class Results:
                 notes[row] = joined(notes[row], self.setup.predictor.note)
         texts = {
             "input": [record.text for record in self.records],
-            "accession": [o.protein.accession if o.protein else "" for o in outcomes],
-            "gene": [o.protein.gene if o.protein else "" for o in outcomes],
+            "accession": ["" if o.protein is None else o.protein.accession for o in outcomes],
+            "gene": ["" if o.protein is None else o.protein.gene for o in outcomes],
             "variant": [str(o.substitution) if o.substitution else "" for o in outcomes],
             "status": resolved.status,
             "reason": resolved.reason,

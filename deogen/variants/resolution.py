@@ -83,7 +83,8 @@ class Resolver:
             outcome = self._on_transcript(mention) if mention.transcript else self._direct(mention)
         except VariantError as error:
             return self._failed(mention, error)
-        if reason := self._lack(outcome):
+        is_limited = self.covered is not None or self.held is not None
+        if is_limited and (reason := self._lack(outcome)):
             return outcome._replace(substitution=None, error=UnsupportedError(reason), note="")
         return outcome
 
@@ -232,6 +233,8 @@ class Resolved:
             [o.error.reason if o.error else "" for o in outcomes],
             np.array([o.error is None for o in outcomes], bool),
             Variants.of(
-                (o.protein.index, o.substitution) for o in outcomes if o.protein and o.substitution
+                (o.protein.index, o.substitution)
+                for o in outcomes
+                if o.protein is not None and o.substitution
             ),
         )

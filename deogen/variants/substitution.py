@@ -34,8 +34,8 @@ class Variants:
     @classmethod
     def of(cls, pairs: Iterable[tuple[int, Substitution]]) -> Self:
         """From (protein index, substitution) pairs."""
-        rows = [(index, s.position, AMINO_ACIDS.index(s.mutant)) for index, s in pairs]
-        protein, position, mutant = np.array(rows, np.int32).reshape(-1, 3).T.copy()
+        cells = (x for i, (_, at, new) in pairs for x in (i, at, AMINO_ACIDS.index(new)))
+        protein, position, mutant = np.fromiter(cells, np.int32).reshape(-1, 3).T.copy()
         return cls(protein, position, mutant.astype(np.uint8))
 
     @classmethod
