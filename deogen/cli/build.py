@@ -53,4 +53,4 @@ def build(
         scheduler=scheduler,
         overwrite=overwrite,
     )
-    print(f"Wrote the atlas. To use it: deogen train --atlas {output} ...", file=sys.stderr)
+    print(f"The atlas is ready. To use it: deogen train --atlas {output} ...", file=sys.stderr)

@@ -26,7 +26,7 @@ from deogen.variants.residues import CODE_OF_BYTE
 FORMAT_VERSION = 1
 ATLAS_FILE, MANIFEST_FILE = "atlas.npz", "manifest.json"
 ABSENT = -1
-_REMEDY = "install deogen, or build the atlas, again"
+_REMEDY = "install deogen again, or build the atlas with --overwrite"
 
 
 class Atlas(TrackSource):

@@ -47,8 +47,8 @@ def build_atlas(
     }
     language_model = esm or shipped_atlas().manifest["language_model"]
     manifest = {"inputs": inputs, "language_model": language_model}
-    if not overwrite:
-        _check_folder(folder, chosen, manifest)
+    if not overwrite and _is_built(folder, chosen, manifest):
+        return
     work.claim("search", inputs | {"proteins": whole or [protein.accession for protein in chosen]})
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -71,16 +71,18 @@ def build_atlas(
     pack(folder, chosen, read, families, manifest)
 
 
-def _check_folder(folder: Path, proteins: list[Protein], manifest: dict[str, Any]) -> None:
-    """A model reads only the atlas that it was trained on, so replacing one needs consent."""
-    if (folder / ATLAS_FILE).exists():
-        found = open_atlas(folder)
-        same_proteins = found.held.nonzero()[0].tolist() == [one.index for one in proteins]
-        if not (same_proteins and all(found.manifest[key] == manifest[key] for key in manifest)):
-            problem = "holds an atlas of other inputs: name another folder, or add --overwrite."
-            raise UnusableFileError(folder, problem)
-    elif (folder / MANIFEST_FILE).exists():
-        raise UnusableFileError(folder, f"has a '{MANIFEST_FILE}' of its own: name another folder.")
+def _is_built(folder: Path, proteins: list[Protein], manifest: dict[str, Any]) -> bool:
+    """A model reads only the very atlas that it was trained on, so none is replaced unasked."""
+    if not (folder / ATLAS_FILE).exists():
+        if (folder / MANIFEST_FILE).exists():
+            raise UnusableFileError(folder, f"has a '{MANIFEST_FILE}' of its own: name another.")
+        return False
+    found = open_atlas(folder)
+    same_proteins = found.held.nonzero()[0].tolist() == [one.index for one in proteins]
+    if same_proteins and all(found.manifest[key] == manifest[key] for key in manifest):
+        return True
+    problem = "holds an atlas of other inputs: name another folder, or add --overwrite."
+    raise UnusableFileError(folder, problem)
 
 
 def _described(path: Path) -> dict[str, str]:

@@ -96,6 +96,8 @@ def test_a_cluster_that_loses_a_worker_builds_the_same_atlas(built, data, tmp_pa
 
 def test_another_atlas_is_replaced_only_on_request(run, built, data, tmp_path):
     shutil.copytree(built.folder, tmp_path / "atlas", ignore=shutil.ignore_patterns("work"))
+    assert run(*command(data, tmp_path / "atlas"))[0] == 0
+    assert not (tmp_path / "atlas/work").exists(), "a finished atlas was built again"
     other = "build", "--homologs", data / "db.fasta", "--protein", "INS", "-o", tmp_path / "atlas"
     status, _, error = run(*other)
     assert (status, "--overwrite" in error) == (2, True)
