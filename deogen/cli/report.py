@@ -9,13 +9,11 @@ import typer
 from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption
 from deogen.errors import UsageError
-from deogen.prediction.output import opened
+from deogen.prediction.output import FOREIGN_SUFFIXES, Format, opened, suffix_of
 
 if TYPE_CHECKING:
     from deogen.prediction.setup import Options, Setup
     from deogen.variants.readers.records import Source
-
-_NOT_PAGES = (".pdf", ".png", ".svg", ".docx", ".xlsx", ".tsv", ".csv", ".json", ".npz")
 
 
 def report(
@@ -67,7 +65,7 @@ def report(
     if output is None and figures is None and sys.stdout.isatty():
         raise UsageError("A report is a web page; name its file, as in -o report.html.")
     options = option.library_options(context.params, output)
-    if output and output.suffix.lower() in _NOT_PAGES:
+    if suffix_of(output) in {*FOREIGN_SUFFIXES, *Format}:
         raise UsageError("A report is a web page; end its name in .html, or use --figures.")
     is_protein = len(words) == 1 and not implied and names_protein(words[0])
     named = words if is_protein else variants_in(words, implied=implied)

@@ -8,7 +8,8 @@ import pyarrow as pa
 from deogen.prediction.batch import predict_source, renamed
 from deogen.prediction.setup import Setup
 from deogen.prediction.table import flat
-from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
+from deogen.variants.readers.columns import Layout
+from deogen.variants.readers.contents import SAMPLE_ROWS
 from deogen.variants.readers.records import Reading, Source
 from deogen.variants.readers.sheets import cell_text
 

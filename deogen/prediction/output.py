@@ -24,14 +24,21 @@ class Format(StrEnum):
 
 
 _COMPRESSED = (".gz", ".bgz")
-_NOT_WRITTEN = ("xlsx", "xls", "bcf", "html", "xz", "zip", "bz2", "pdf", "npz", "npy")
+# What a reader would expect under these names, deogen never writes.
+FOREIGN_SUFFIXES = frozenset(
+    "xlsx xlsm xls ods docx pdf png svg jpg jpeg bcf npz npy xz zip bz2".split()  # noqa: SIM905
+)
+
+
+def suffix_of(output: Path | None) -> str:
+    """Without the dot, and under any compression."""
+    name = output.name.lower().removesuffix(".gz").removesuffix(".bgz") if output else ""
+    return Path(name).suffix[1:]
 
 
 def format_for(output: Path | None, asked: Format | None, usual: Format) -> Format:
     """The format that was asked for, or else the one that the file's name shows."""
-    name = output.name.lower().removesuffix(".gz").removesuffix(".bgz") if output else ""
-    suffix = Path(name).suffix[1:]
-    if suffix in _NOT_WRITTEN:
+    if (suffix := suffix_of(output)) in {*FOREIGN_SUFFIXES, "html"}:
         raise UsageError(
             f"deogen does not write .{suffix}; use .tsv, .csv, .json, .parquet or .vcf."
         )

@@ -21,7 +21,8 @@ from deogen.variants.errors import (
 )
 from deogen.variants.identifiers import products
 from deogen.variants.notation import Mention
-from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
+from deogen.variants.readers.columns import Layout
+from deogen.variants.readers.contents import SAMPLE_ROWS
 from deogen.variants.readers.delimited import Row
 from deogen.variants.readers.records import Reading
 from deogen.variants.residues import AMINO_ACIDS

@@ -237,11 +237,11 @@ def holds_protein_change(text: str) -> bool:
 
 
 def same_change(one: str, other: str) -> bool:
-    """Whether two texts give one change, perhaps in two notations."""
+    """Whether two texts give one change, perhaps in two notations. Of a stop, its place tells."""
     try:
         return parse_change(parse_variant(one).change) == parse_change(parse_variant(other).change)
     except VariantError:
-        return one == other
+        return re.findall(r"\d+", one)[:1] == re.findall(r"\d+", other)[:1]
 
 
 @lru_cache(maxsize=1 << 16)

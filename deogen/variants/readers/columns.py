@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from string import digits
 
 from deogen.errors import UsageError
 from deogen.variants.consequences import says_missense, says_splicing
-from deogen.variants.identifiers import names_protein, products
+from deogen.variants.identifiers import names_protein
 from deogen.variants.notation import (
     holds_protein_change,
     parse_variant,
-    same_change,
     split_names,
     transcript_id,
 )
 from deogen.variants.readers.annotations import maf_mentions
-from deogen.variants.readers.contents import holds_changes, holds_transcripts, mostly
+from deogen.variants.readers.contents import (
+    holds_changes,
+    holds_transcripts,
+    is_official,
+    is_uniprot_id,
+    mostly,
+)
 from deogen.variants.readers.delimited import Row
 from deogen.variants.readers.exports import export_reader, is_clinvar
 from deogen.variants.readers.records import (
@@ -27,8 +31,7 @@ from deogen.variants.readers.records import (
     spliceai_is_high,
 )
 from deogen.variants.readers.tables import plain_name
-
-SAMPLE_ROWS = 200
+from deogen.variants.readers.twins import rival_changes, twins_of, unnumbered
 
 
 def _names(text: str) -> list[str]:
@@ -61,16 +64,12 @@ _OF_BASES_TOO = _names("position pos reference ref alternate alt")
 _MAYBE_CHANGE = _names("protein name id input")
 
 
-def _unnumbered(name: str) -> str:
-    """`Variant 2` is a column of the same kind as `Variant`."""
-    return name.rstrip(digits)
-
-
 def is_header(row: Row, reading: Reading) -> int:
     names = set(map(plain_name, row))
-    numbered = set(map(_unnumbered, names)).intersection(CHANGE) - names
-    if numbered and not any(map(holds_protein_change, row)):
-        names |= numbered
+    kinds = set(map(unnumbered, names))
+    is_numbered = kinds.intersection(PROTEIN) and kinds.intersection(CHANGE) - names
+    if is_numbered and not any(map(holds_protein_change, row)):
+        names |= kinds.intersection(CHANGE)
     if named := reading.change_column or reading.position_column or reading.protein_column:
         enough = plain_name(named) in names
     else:
@@ -122,12 +121,25 @@ class Layout:
             raise UsageError(f"There is no column {given!r}; the columns are {self._header}.")
         return found if given else []
 
+    def _beside_change(self, given: str | None, usual: Sequence[str]) -> list[int]:
+        """Of `Gene 1` and `Gene 2`, the one that goes with the chosen column of changes."""
+        if given is not None or len(self._change) > 1:
+            return self._chosen(given, usual)
+        changes = twins_of(self._names, self._change[0])
+        kinds = [
+            [i for i, name in enumerate(self._names) if unnumbered(name) == kind] for kind in usual
+        ]
+        paired = [twins for twins in kinds if len(twins) == len(changes) > 1]
+        return [twins[changes.index(self._change[0])] for twins in paired] or self._all(usual)
+
     def _change_columns(self, reading: Reading) -> list[int]:
         options = self._change_options(reading)
         for columns in options:
             if any(holds_protein_change(self._text(row, columns)) for row in self._sample):
                 if len(columns) == 1 and not reading.change_column:
-                    self._refuse_twins(columns[0])
+                    twins = twins_of(self._names, columns[0])
+                    if others := rival_changes(self._sample, columns[0], twins):
+                        raise self._several(sorted(columns + others))
                 return columns
         found = [i for i in range(len(self._header)) if holds_changes(self._sample, i)]
         found = [i for i in self._all(_MAYBE_CHANGE) if i in found][:1] or found
@@ -142,22 +154,6 @@ class Layout:
             "or with --ref-column, --position-column and --alt-column."
         )
 
-    def _refuse_twins(self, column: int) -> None:
-        """A second allele in a column of its own would otherwise go unscored and unnoticed."""
-        kind = _unnumbered(self._names[column])
-        twins = [
-            other
-            for other, name in enumerate(self._names)
-            if _unnumbered(name) == kind
-            and (other == column or any(self._differ(row, column, other) for row in self._sample))
-        ]
-        if len(twins) > 1:
-            raise self._several(twins)
-
-    @staticmethod
-    def _differ(row: Row, column: int, other: int) -> bool:
-        return holds_protein_change(row[other]) and not same_change(row[column], row[other])
-
     def _several(self, columns: list[int]) -> UsageError:
         return UsageError(
             f"The columns {[self._header[i] for i in columns]} all hold protein changes; pick "
@@ -166,7 +162,7 @@ class Layout:
 
     def _protein_columns(self, given: str | None) -> list[int]:
         """In order of preference. One that seldom names a protein may hold descriptions."""
-        named = [i for i in self._chosen(given, PROTEIN) if [i] != self._change]
+        named = [i for i in self._beside_change(given, PROTEIN) if [i] != self._change]
         known = [i for i in named if any(names_protein(row[i]) for row in self._sample)]
         if known or given is not None:
             return sorted(known, key=lambda i: not mostly(self._sample, i, names_protein)) or named
@@ -174,17 +170,17 @@ class Layout:
             # An `id` or `accession` may be the row's own, as in MaveDB.
             return [i for i in named if i not in self._all(["id", "accession"])]
         others = (i for i in range(len(self._header)) if i not in self._change)
-        return [i for i in others if mostly(self._sample, i, _is_official)][:1] or named
+        return [i for i in others if mostly(self._sample, i, is_official)][:1] or named
 
     def _transcript_columns(self, given: str | None) -> list[int]:
         """Under any name, as a column of `NM_000546.6:c.524G>A`, unless UniProt's ids are given."""
         named = [
             column
-            for column in self._chosen(given, TRANSCRIPT)
+            for column in self._beside_change(given, TRANSCRIPT)
             if self._names[column] != "feature"
             or any(split_names(row[column])[1] for row in self._sample)
         ]
-        by_uniprot = any(mostly(self._sample, i, _is_uniprot_id) for i in self._proteins[:1])
+        by_uniprot = any(mostly(self._sample, i, is_uniprot_id) for i in self._proteins[:1])
         if named or given is not None or by_uniprot:
             return named
         others = (i for i in range(len(self._header)) if i not in self._change + self._proteins[:1])
@@ -250,15 +246,6 @@ class Layout:
         for column in self._all_effects:
             mentions += maf_mentions(row[column], protein)
         return Record(" ".join(filter(None, (protein, transcript, change))), mentions, row)
-
-
-def _is_official(text: str) -> bool:
-    """Aliases, such as `T`, could be anything in a column of unknown meaning."""
-    return _is_uniprot_id(text) or any(text.upper() == p.gene.upper() for p in products(text)[0])
-
-
-def _is_uniprot_id(text: str) -> bool:
-    return any(text.upper() in (p.accession, p.entry_name) for p in products(text)[0])
 
 
 def _whole_number(text: str) -> str:

@@ -4,19 +4,42 @@ import re
 from collections.abc import Callable, Sequence
 
 from deogen.variants.asides import TRANSCRIPT
-from deogen.variants.identifiers import names_protein
+from deogen.variants.identifiers import names_protein, products
 from deogen.variants.notation import holds_protein_change, is_readable, parse_variant
 from deogen.variants.readers.delimited import IsHeader, Row, filled, is_comment, likely_header
 from deogen.variants.readers.records import MISSING
 
+SAMPLE_ROWS = 200
 
-def is_change(cell: str) -> bool:
+
+def _is_change(cell: str) -> bool:
     """Beyond doubt, which `T2D`, `A2M` and `0` are not."""
     return bool(re.search(r"[A-Z]\d\d|p\.", cell, re.I)) and holds_protein_change(cell)
 
 
+def is_official(text: str) -> bool:
+    """Aliases, such as `T`, could be anything in a column of unknown meaning."""
+    return is_uniprot_id(text) or any(text.upper() == p.gene.upper() for p in products(text)[0])
+
+
+def is_uniprot_id(text: str) -> bool:
+    return any(text.upper() in (p.accession, p.entry_name) for p in products(text)[0])
+
+
 def holds_variant(row: Row) -> bool:
-    return not is_comment("".join(row[:1])) and any(map(is_change, row))
+    return not is_comment("\t".join(row)) and any(map(_is_change, row))
+
+
+def lists_variants(rows: Sequence[Row], *, with_proteins: bool) -> bool:
+    """Whether half of the rows hold one. A legend has but a few look-alikes, such as `T47D`."""
+
+    def has_protein(cell: str) -> bool:
+        return names_protein(parse_variant(cell).protein) if _is_change(cell) else is_official(cell)
+
+    found = [
+        r for r in rows if holds_variant(r) and (not with_proteins or any(map(has_protein, r)))
+    ]
+    return 2 * len(found) >= len(rows) > 0
 
 
 def named_header(rows: Sequence[Row], is_header: IsHeader) -> int | None:
@@ -49,7 +72,7 @@ def mostly(sample: Sequence[Row], column: int, test: Callable[[str], object]) ->
 
 
 def holds_changes(sample: Sequence[Row], column: int) -> bool:
-    return any(is_change(row[column]) for row in sample) and mostly(
+    return any(_is_change(row[column]) for row in sample) and mostly(
         sample, column, lambda cell: is_readable(parse_variant(cell).change)
     )
 

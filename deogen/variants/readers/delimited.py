@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import islice
 
 from deogen.variants.readers.lines import LONGEST_LINE
 
@@ -37,10 +37,8 @@ def _unquoted(lines: list[str], delimiter: str, *, lax: bool = False) -> Row | N
     return [cell.strip() for cell in cells]
 
 
-def split_lines(
-    lines: Iterator[str], delimiter: str, width: int, is_change: Callable[[str], bool]
-) -> Iterator[Row]:
-    """Rows of cells. A quoted cell may span lines, but stray quotes swallow no row of data."""
+def split_lines(lines: Iterator[str], delimiter: str, width: int) -> Iterator[Row]:
+    """Rows of cells. A quoted cell may span lines, but stray quotes swallow no other row."""
     ahead: deque[str] = deque()
     while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
         if '"' in line and line.count('"') % 2:
@@ -48,19 +46,22 @@ def split_lines(
             closing = [count for count, later in enumerate(ahead, 1) if later.count('"') % 2][:1]
             spanned = [line, *islice(ahead, sum(closing))]
             cells = _unquoted([f"{part}\n" for part in spanned], delimiter)
-            # Two ditto or inch marks also pair up, around lines that each have their own variant.
-            own = zip_longest(*(split_line(part, delimiter) for part in spanned), fillvalue="")
-            swallows = any(sum(map(is_change, column)) > 1 for column in own)
-            if cells and len(cells) <= width + 1 and not swallows:
+            if cells and len(cells) <= width + 1 and not _are_stray(spanned, cells, delimiter):
                 ahead = deque(islice(ahead, len(spanned) - 1, None))
                 yield cells
                 continue
         yield split_line(line, delimiter)
 
 
+def _are_stray(spanned: list[str], cells: Row, delimiter: str) -> bool:
+    """Quotes also pair up by chance: ditto marks in cells of their own, or with tabs between."""
+    dittos = all('"' in split_line(line, delimiter) for line in (spanned[0], spanned[-1]))
+    return dittos or (delimiter == "\t" and any("\t" in cell for cell in cells))
+
+
 def is_comment(text: str) -> bool:
     """A spreadsheet's errors and a sample's number start with `#` too, but are rows."""
-    return text.startswith("#") and not re.match(r"#(?:\d|N/A|NAME\?|REF!|VALUE!)", text)
+    return text.startswith("#") and not re.match(r"#(?:\d+[\t,;|]\S|N/A|NAME\?|REF!|VALUE!)", text)
 
 
 def filled(row: Row) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from deogen.errors import UnusableFileError
-from deogen.variants.readers.contents import holds_variant, is_change, named_header
+from deogen.variants.readers.contents import lists_variants, named_header
 from deogen.variants.readers.delimited import (
     DELIMITERS,
     SPACES,
@@ -53,8 +53,10 @@ def typed_rows(path: Path, is_header: IsHeader, sheet: str | None) -> Iterator[R
         raise UnusableFileError(path, f"has no sheet {sheet!r}; its sheets are {list(sheets)}.")
     tops = {name: list(islice(sheets[name], TOP_ROWS)) for name in ([sheet] if sheet else sheets)}
     chosen = [
-        name for name, top in tops.items() if any(is_header(r) or holds_variant(r) for r in top)
-    ]
+        name
+        for name, top in tops.items()
+        if any(map(is_header, top)) or lists_variants(top, with_proteins=True)
+    ] or [name for name, top in tops.items() if lists_variants(top, with_proteins=False)]
     if len(chosen) > 1:
         problem = f"has variants in the sheets {chosen}; pick one with --sheet, or save it alone."
         raise UnusableFileError(path, problem)
@@ -92,12 +94,12 @@ def table_of_lines(top: list[str], lines: Iterator[str], is_header: IsHeader) ->
 
 def table_below(top: list[str], index: int, lines: Iterator[str], delimiter: str) -> Table:
     header = split_line(top[index], delimiter)
-    rows = split_lines(chain(top[index + 1 :], lines), delimiter, len(header), is_change)
+    rows = split_lines(chain(top[index + 1 :], lines), delimiter, len(header))
     return _table(header, rows, delimiter)._replace(preamble="\n".join(top[:index]))
 
 
 def headless_table(lines: Iterator[str], delimiter: str, width: int) -> Table:
-    return _table([""] * width, split_lines(lines, delimiter, width, is_change), delimiter)
+    return _table([""] * width, split_lines(lines, delimiter, width), delimiter)
 
 
 def table_of_rows(top: list[Row], rows: Iterator[Row], index: int | None) -> Table | None:

@@ -196,9 +196,21 @@ def test_stray_quotes_that_pair_up_swallow_no_row(read, marks, between):
     assert results(read(text.format(*marks))) == expected
 
 
-def test_a_remark_of_several_lines_stays_one_cell(read):
-    (row,) = read('gene,change,note\nTP53,R175H,"seen twice,\nonce, oddly, with R248Q"\n')
-    assert (row["result"], row["note"].count("\n")) == ("TP53 R175H", 1)
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_ditto_marks_swallow_no_row_wherever_they_stand(read, delimiter):
+    rows = ["gene note ref pos alt", "TP53 new R 175 H", 'SOD1 " A 5 V', 'KRAS " G 12 D']
+    text = "\n".join(rows).replace(" ", delimiter)
+    assert results(read(text)) == ["TP53 R175H", "SOD1 A5V", "KRAS G12D"]
+
+
+@pytest.mark.parametrize("note", ["Father has:\nBRCA1, C61G, het", "\nseen twice"])
+def test_a_remark_of_several_lines_stays_one_cell(read, note):
+    (row,) = read(f'gene,change,note\nTP53,R175H,"{note}"\n')
+    assert (row["result"], row["note"]) == ("TP53 R175H", note.strip())
+
+
+def test_a_comment_may_start_with_a_number(read):
+    assert results(read("#2024\n#1, from the lab\nTP53 R175H\n")) == ["TP53 R175H"]
 
 
 def test_a_samples_number_is_no_comment(read):
@@ -206,15 +218,53 @@ def test_a_samples_number_is_no_comment(read):
     assert results(rows) == ["TP53 R175H", "KRAS G12D", "NRAS Q61R", "BRAF V600E"]
 
 
-@pytest.mark.parametrize("names", ["Variant,Variant", "Variant,Variant 2", "Mutation 1,Mutation 2"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        "Variant,Variant",
+        "Variant,Second variant",
+        "Mutation 1,Mutation 2",
+        "AA change,AA change (allele 2)",
+    ],
+)
 def test_a_second_allele_is_not_passed_over(read, names):
     with pytest.raises(UsageError, match=f"'{names.split(',')[0]}', .* all hold protein changes"):
         read(f"Gene,{names}\nCFTR,G551D,R117H\n")
     assert results(read(f"Gene,{names}\nCFTR,G551D,\n")) == ["CFTR G551D"]
 
 
+def test_a_second_allele_may_come_late(read):
+    with pytest.raises(UsageError, match="all hold protein changes"):
+        read("Gene,Variant,Variant 2\n" + "CFTR,G551D,\n" * 300 + "CFTR,G551D,R117H\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("Gene,Variant,Gene 2,Variant 2\nKRAS,G12D,NRAS,Q61K", "Variant 2"),
+        ("Gene 1,Gene 2,Variant 1,Variant 2\nKRAS,NRAS,G12D,Q61K", "Variant 2"),
+        ("Gene,Variant,Gene,Variant\nKRAS,G12D,NRAS,Q61K", "Variant_4"),
+    ],
+)
+def test_a_second_change_goes_with_the_second_gene(read, text, column):
+    assert results(read(text, change_column=column)) == ["NRAS Q61K"]
+
+
+def test_a_legend_is_no_sheet_of_variants(read):
+    workbook = Workbook()
+    for row in (["gene", "change"], ["TP53", "R175H"]):
+        workbook.active.append(row)
+    for legend in ("TP53\nS100P\nKRAS", "P1,F12A\nP2,F13C", "Variant 1,first allele"):
+        sheet = workbook.create_sheet()
+        for line in legend.splitlines():
+            sheet.append(line.split(","))
+    workbook.save(read.folder / "legend.xlsx")
+    assert results(read(None, "legend.xlsx")) == ["TP53 R175H"]
+
+
 def test_one_change_in_two_notations_is_one_variant(read):
     assert results(read("Gene,Change,Change3\nCFTR,G551D,p.Gly551Asp\n")) == ["CFTR G551D"]
+    assert results(read("Gene,Change,Change3\nTP53,R213*,Arg213Ter\n")) == ["not_missense"]
 
 
 @pytest.mark.parametrize(
