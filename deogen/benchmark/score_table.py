@@ -18,7 +18,7 @@ from deogen.sources.label_rows import as_table, left_out
 from deogen.sources.label_variants import DOUBTFUL, row_variants
 from deogen.sources.numbers import NotNumbersError, numbers
 from deogen.variants.errors import OK, listed
-from deogen.variants.readers.columns import PROTEIN, TRANSCRIPT, is_header
+from deogen.variants.readers.headers import PROTEIN, TRANSCRIPT, is_header
 from deogen.variants.readers.records import Reading
 from deogen.variants.readers.tables import find_column, read_table
 from deogen.variants.residues import UNKNOWN

@@ -11,12 +11,12 @@ from deogen.features.atlas import shipped_atlas
 from deogen.sources.assay import Assay
 from deogen.variants.identifiers import products
 from deogen.variants.notation import is_nucleotide_level, parse_variant, split_names
-from deogen.variants.readers import columns
+from deogen.variants.readers import headers
 from deogen.variants.readers.lines import read_lines
 from deogen.variants.readers.tables import is_typed, plain_name, read_table
 from deogen.variants.transcripts import editions
 
-_NAMING = {*columns.PROTEIN, *columns.TRANSCRIPT, "targetid", "name", "assay", "dmsid"}
+_NAMING = {*headers.PROTEIN, *headers.TRANSCRIPT, "targetid", "name", "assay", "dmsid"}
 # An assay or another species' protein; a run of 25 letters is a sequence.
 _NAME = re.compile(r"(?![A-Z]{25})[A-Z][\w.:+() -]*", re.IGNORECASE)
 
@@ -66,7 +66,7 @@ def _entries(path: Path) -> list[tuple[str, ...]]:
     rows = [_words(line.replace('"', "")) for line in lines if line[:1] not in "#"]
     if is_typed(path) or any(_NAMING.intersection(map(plain_name, row)) for row in rows[:100]):
         table = read_table(path)
-        naming = [name for name in table if plain_name(name) in _NAMING | {*columns.CHANGE}]
+        naming = [name for name in table if plain_name(name) in _NAMING | {*headers.CHANGE}]
         rows = (
             table[naming].to_numpy().tolist()
             if naming

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -73,13 +73,11 @@ def predict_source(
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """A batch is many small objects that die together, and looking for cycles costs a third."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
+    with ExitStack() as stack:
+        if gc.isenabled():  # Otherwise another thread, or the caller, has paused it.
+            gc.disable()
+            stack.callback(gc.enable)
         yield
-    finally:
-        if was_running:
-            gc.enable()
 
 
 def resolve_records(

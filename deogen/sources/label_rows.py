@@ -14,7 +14,7 @@ from deogen.sources.label_variants import DOUBTFUL, row_variants
 from deogen.sources.label_words import Meaning, UnclearLabelsError, meanings, plain, stars
 from deogen.variants.errors import OK, listed
 from deogen.variants.proteome import human_proteome
-from deogen.variants.readers import columns
+from deogen.variants.readers import headers
 from deogen.variants.readers.delimited import Row
 from deogen.variants.readers.tables import Table, find_column, plain_name
 from deogen.variants.substitution import Variants
@@ -144,8 +144,8 @@ def _on_haemoglobin(key: NDArray[np.int64]) -> NDArray[np.bool_]:
 
 
 def _other_columns(header: Row) -> list[str]:
-    roles = (columns.PROTEIN, columns.TRANSCRIPT, columns.CHANGE, columns.POSITION)
-    known = set().union(*roles, columns.REF, columns.ALT)
+    roles = (headers.PROTEIN, headers.TRANSCRIPT, headers.CHANGE, headers.POSITION)
+    known = set().union(*roles, headers.REF, headers.ALT)
     return [name for name in header if plain_name(name) not in known]
 
 

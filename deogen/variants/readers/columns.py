@@ -21,7 +21,20 @@ from deogen.variants.readers.contents import (
     mostly,
 )
 from deogen.variants.readers.delimited import Row
-from deogen.variants.readers.exports import export_reader, is_clinvar
+from deogen.variants.readers.exports import export_reader
+from deogen.variants.readers.headers import (
+    ALT,
+    BASE_POSITION,
+    CHANGE,
+    CHROMOSOME,
+    MAYBE_CHANGE,
+    OF_BASES_TOO,
+    POSITION,
+    PROTEIN,
+    REF,
+    TERMS,
+    TRANSCRIPT,
+)
 from deogen.variants.readers.records import (
     MISSING,
     Reading,
@@ -32,57 +45,6 @@ from deogen.variants.readers.records import (
 )
 from deogen.variants.readers.tables import plain_name
 from deogen.variants.readers.twins import rival_changes, twins_of, unnumbered
-
-
-def _names(text: str) -> list[str]:
-    return [plain_name(name) for name in text.split()]
-
-
-# Each list is in order of preference.
-CHANGE = _names(
-    "HGVSp_Short HGVSp HGVS_Consequence Protein_Consequence hgvs_pro hgvs_protein HGVSp_VEP "
-    "protein_change aa_change amino_acid_change protein_variant aa_variant aa_substitution "
-    "substitution change variant variants mutation mutations mutant variation hgvs "
-    "aa_mutation mutation_aa alteration target_id"
-)
-PROTEIN = _names(
-    "uniprot uniprot_id uniprot_acc uniprot_ac uniprot_accession uniprotkb swissprot_ac "
-    "accession acc protein protein_id protein_name entry entry_name gene_symbol symbol "
-    "hugo_symbol hgnc_symbol gene gene_name main_gene_name genes gene_id ensembl_gene_id id"
-)
-TRANSCRIPT = _names(
-    "transcript_id transcript feature feature_id ensembl_transcript_id ensembl_transcript enst "
-    "annotation_transcript refseq_transcript refseq_mrna_id refseq_id refseq isoform"
-)
-POSITION = _names("aa_position aa_pos position_aa protein_position residue position pos")
-REF = _names("ref_aa aa_ref wt_aa wild_type wt from reference ref")
-ALT = _names("alt_aa aa_alt mut_aa mt_aa mutant_aa mutant mut mt to alternate alt")
-TERMS = _names("consequence vep_annotation variant_classification molecular_consequence")
-CHROMOSOME = _names("chrom chr chromosome")
-_BASE_POSITION = _names("start start_position position pos")
-_OF_BASES_TOO = _names("position pos reference ref alternate alt")
-_MAYBE_CHANGE = _names("protein name id input")
-
-
-def is_header(row: Row, reading: Reading) -> int:
-    names = set(map(plain_name, row))
-    kinds = set(map(unnumbered, names))
-    is_numbered = kinds.intersection(PROTEIN) and kinds.intersection(CHANGE) - names
-    if is_numbered and not any(map(holds_protein_change, row)):
-        names |= kinds.intersection(CHANGE)
-    if named := reading.change_column or reading.position_column or reading.protein_column:
-        enough = plain_name(named) in names
-    else:
-        enough = bool(
-            names.intersection(CHANGE)
-            or all(names.intersection(role) for role in (POSITION, REF, ALT))
-            or (names.intersection(CHROMOSOME) and names.intersection(_BASE_POSITION))
-            or {"gene", "protein"} <= names
-            or "uploadedvariation" in names
-            or is_clinvar(names)
-            or any(name.startswith("aachange") for name in names)
-        )
-    return enough * (1 + len(names.intersection(CHANGE + PROTEIN + POSITION + CHROMOSOME)))
 
 
 class Layout:
@@ -142,7 +104,7 @@ class Layout:
                         raise self._several(sorted(columns + others))
                 return columns
         found = [i for i in range(len(self._header)) if holds_changes(self._sample, i)]
-        found = [i for i in self._all(_MAYBE_CHANGE) if i in found][:1] or found
+        found = [i for i in self._all(MAYBE_CHANGE) if i in found][:1] or found
         if len(found) == 1 and not (reading.change_column or reading.position_column):
             return found
         if options and (len(found) < 2 or reading.change_column or reading.position_column):
@@ -192,7 +154,7 @@ class Layout:
             return [self._chosen(reading.change_column, ())[:1]]
         chromosome = self._all(CHROMOSOME)[:1]
         roles = [
-            self._chosen(given, [n for n in usual if not (chromosome and n in _OF_BASES_TOO)])[:1]
+            self._chosen(given, [n for n in usual if not (chromosome and n in OF_BASES_TOO)])[:1]
             for given, usual in [
                 (reading.ref_column, REF),
                 (reading.position_column, POSITION),
@@ -205,13 +167,13 @@ class Layout:
         if triple and self._look_like_bases(triple[0][::2]):
             triple = []
         single = [[column] for column in self._all(CHANGE)]
-        coordinate = chromosome + self._all(_BASE_POSITION)[:1]
+        coordinate = chromosome + self._all(BASE_POSITION)[:1]
         return single + triple + [coordinate] * (len(coordinate) == 2)
 
     def _look_like_bases(self, columns: list[int]) -> bool:
         """A, C, G and T are residues too, and some would match by chance."""
         letters = {row[column].upper() for row in self._sample for column in columns}
-        vague = all(self._names[column] in _OF_BASES_TOO for column in columns)
+        vague = all(self._names[column] in OF_BASES_TOO for column in columns)
         return vague and bool(letters) and letters <= {*"ACGT", ""}
 
     @staticmethod

@@ -8,7 +8,7 @@ from pathlib import Path
 from deogen.errors import UnusableFileError
 from deogen.variants.errors import quoted
 from deogen.variants.notation import is_nucleotide_level, is_readable, parse_variant
-from deogen.variants.readers.columns import Layout, is_header
+from deogen.variants.readers.columns import Layout
 from deogen.variants.readers.contents import (
     SAMPLE_ROWS,
     holds_variant,
@@ -16,6 +16,7 @@ from deogen.variants.readers.contents import (
     unknown_header,
 )
 from deogen.variants.readers.delimited import SPACES, is_comment, likely_delimiter, split_line
+from deogen.variants.readers.headers import is_header
 from deogen.variants.readers.lines import read_lines
 from deogen.variants.readers.records import Reading, Record, Source, assembly_named_in
 from deogen.variants.readers.tables import (
