@@ -94,8 +94,8 @@ def test_no_link_that_a_new_search_finds_leaves_its_shipped_cluster(tmp_path):
     proteome, clusters = human_proteome(), shipped_atlas().clusters
     queries = [proteome[index] for index in range(7, len(proteome), 400)]
     work = Workspace(tmp_path)
-    (tmp_path / "none.fasta").write_text(">unrelated\nMWWWWWWWWWWWWWWWWWWW\n")
-    search(work, queries, [range(len(queries))], [tmp_path / "none.fasta"], 2, None)
+    (tmp_path / "unused.fasta").write_text(f">any\n{queries[0].sequence}\n")
+    search(work, queries, [range(len(queries))], [tmp_path / "unused.fasta"], 2, None)
     database, n_links = Database(database_file(work, "human")), 0
     for index, hits in read_hits(hits_file(work, "human", 0)).items():
         alignment = hit_alignment(encode(proteome[index].sequence), hits, database)

@@ -148,12 +148,9 @@ def test_a_sequence_of_ones_own(run, alignment, shared_data, monkeypatch):
     options += "--homologs", alignment.with_name("db.fasta")
     status, out, _ = run("predict", "G14V", *options, "--format", "json", "--explain")
     (row,) = json.loads(out)
-    assert (status, row["accession"], row["evidence"], row["features"]["RV"]) == (
-        0,
-        "mine",
-        None,
-        None,
-    )
+    assert (status, row["accession"], row["evidence"]) == (0, "mine", None)
+    hras = predict("HRAS", "G12V", model="deogen2")
+    assert row["features"]["RV"] == pytest.approx(hras.features["RV"], abs=1e-6)
     assert len(row["contributions"]) == 11
     assert f"\tG14V\tok\t\t{row['score']}\t" in run("scan", *options)[1]
 

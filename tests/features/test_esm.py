@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+from deogen.prediction.api import predict
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import AMINO_ACIDS
 from tests.examples import RAS
@@ -70,5 +71,7 @@ def test_a_new_sequence_is_scored_by_the_default_model(run, tmp_path, shared_dat
         *("--pfam", shared_data / "context/hmm/PF00069.hmm.gz", "--format", "json", "--explain"),
     )
     (result,) = json.loads(output)
-    assert (status, result["evidence"], result["features"]["RV"]) == (0, None, None)
+    assert (status, result["evidence"]) == (0, None)
+    hras = predict("HRAS", "G12V")
+    assert result["features"]["RV"] == pytest.approx(hras.features["RV"], abs=1e-6)
     assert result["features"]["LM"] < -3
