@@ -55,10 +55,11 @@ def align(
     """Align some queries with their best candidates of all shards, and write the hits."""
     with TemporaryDirectory(dir=table.parent) as name, written_whole(table) as hits:
         joined, ranked, best, aligned = (Path(name, step) for step in ("1", "2", "3", "4"))
-        chosen, cores = _subset(queries, batch, Path(name)), ("--threads", threads)
+        cores = "--threads", threads
         if len(candidates) == 1:
             best = _subset(candidates[0], batch, Path(name))
         else:
+            chosen = _subset(queries, batch, Path(name))
             _run("mergedbs", chosen, joined, *(folder / _DB for folder in candidates))
             _run("filterdb", joined, ranked, "--filter-column", 2, "--sort-entries", 2, *cores)
             _run("filterdb", ranked, best, "--extract-lines", _CANDIDATES, *cores)

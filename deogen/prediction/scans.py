@@ -44,7 +44,7 @@ def scan_table(setup: Setup, protein: Protein, *, explain: bool = False) -> pa.T
         "reason": text_array(["", Kind.START_LOSS.error("").reason]).take(unscored),
         "transcript": repeated(setup.resolver.transcript, count),
         "note": repeated(
-            joined(joined(setup.naming, numbering_note(protein)), setup.predictor.note), count
+            joined(setup.naming, numbering_note(protein), setup.predictor.note), count
         ),
     }
     table = in_order(columns)

@@ -12,8 +12,8 @@ from deogen.variants.transcripts import differing_mane
 _NUMBERED_WITHOUT_METHIONINE = ("Histone H", "Hemoglobin subunit", "Superoxide dismutase [Cu-Zn]")
 
 
-def joined(first: str, second: str) -> str:
-    return f"{first} {second}" if first and second else first or second
+def joined(*notes: str) -> str:
+    return " ".join(filter(None, notes))
 
 
 @lru_cache(maxsize=1 << 16)

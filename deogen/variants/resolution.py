@@ -119,7 +119,7 @@ class Resolver:
         for name in mention.also_named:
             _check_rival(name, protein, change, mention.protein)
         note = naming_note(mention.protein) if mention.protein != protein.accession else ""
-        note = joined(joined(note, mane_note(protein, change)), methionine_note(protein, change))
+        note = joined(note, mane_note(protein, change), methionine_note(protein, change))
         return Outcome(protein, change, None, "", note)
 
     def _shifted(self, change: Substitution) -> Substitution:
@@ -204,11 +204,12 @@ def _check(protein: Protein, change: Substitution, hint: str = "") -> None:
 
 def _check_rival(name: str, protein: Protein, change: Substitution, given: str) -> None:
     """A row that names two proteins is ambiguous if the change fits both."""
-    for rival in products(name)[0][:1]:
+    named = products(name)[0]
+    for rival in named[:1]:
         is_official = name.upper() in (rival.gene.upper(), rival.accession)
         is_other = rival.gene != protein.gene and rival.sequence != protein.sequence
         fits = rival.sequence[change.position - 1 : change.position] == change.wild_type
-        if is_official and is_other and fits and protein not in products(name)[0]:
+        if is_official and is_other and fits and protein not in named:
             raise AmbiguousProteinError(f"{given} with {name}", [protein, rival])
 
 
