@@ -15,12 +15,12 @@ import pandas as pd
 from benchmarks.pages import DOCS, rewrite, table
 from deogen.features.atlas import Atlas, shipped_atlas
 from deogen.features.build.workspace import Workspace
-from deogen.model.metrics import spearman
 from deogen.model.training import train
 from deogen.prediction.predictor import Predictor, load_predictor
 from deogen.sources.assay import Assay
 from deogen.sources.labels import read_labels
 from deogen.sources.scans import read_scans
+from deogen.stats import spearman
 from deogen.variants.proteome import human_proteome
 
 PAGE = DOCS / "atlas.md"

@@ -8,11 +8,11 @@ import numpy as np
 from benchmarks.accuracy_tables.inputs import Inputs
 from benchmarks.accuracy_tables.parts import ABSENT, Part, Target, number
 from benchmarks.pages import table
-from deogen.model.metrics import auc, best_threshold, confusion_metrics, within_gene_auc
 from deogen.model.validation import calls_by_outside_threshold
 from deogen.prediction.predictor import Predictor
 from deogen.prediction.stand_in import median_gene
 from deogen.sources.labels import Labels, read_labels
+from deogen.stats import auc, best_threshold, confusion_metrics, within_gene_auc
 from deogen.variants.substitution import Variants
 
 _METRICS = {

@@ -6,7 +6,7 @@ from benchmarks.accuracy_tables.inputs import Inputs
 from benchmarks.accuracy_tables.parts import Part, number
 from benchmarks.pages import table
 from deogen.benchmark import Column, TableScores
-from deogen.model.metrics import spearman
+from deogen.stats import spearman
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Substitution, Variants
 

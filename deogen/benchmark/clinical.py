@@ -12,10 +12,10 @@ from deogen.benchmark.comparison import SEEN, Case, Comparison, Problem
 from deogen.benchmark.measures import Separation
 from deogen.benchmark.result import Result
 from deogen.benchmark.scorers import SCAN, Method, Panel, Scorer
-from deogen.model.metrics import auc, gene_aucs
 from deogen.sources.assay import Assay
 from deogen.sources.label_rows import left_out
 from deogen.sources.labels import labels_of_tables, read_labels
+from deogen.stats import auc, gene_aucs
 from deogen.variants.proteome import human_proteome
 from deogen.variants.readers.tables import read_table
 from deogen.variants.substitution import Variants

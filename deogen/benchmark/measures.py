@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import kendalltau
 
 from deogen.benchmark.bootstrap import resampled_aucs, resampled_spearman
-from deogen.model.metrics import MINIMUM_OF_EACH_CLASS, auc, spearman
+from deogen.stats import MINIMUM_OF_EACH_CLASS, auc, spearman
 
 MINIMUM_ROWS = 20
 

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deogen.model.metrics import labelled_scores
-from deogen.model.resampling import FEWEST_UNITS, Resamples
+from deogen.stats import FEWEST_UNITS, Resamples, labelled_scores
 
 PRIOR = 0.0441  # the share of rare missense variants that are pathogenic; the ratios follow from it
 _STRENGTHS = {"supporting": 2.406, "moderate": 5.790, "strong": 33.526, "very_strong": 1124.0}

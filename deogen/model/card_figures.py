@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from deogen.model.calibration import observed_ratios
-from deogen.model.metrics import (
+from deogen.stats import (
+    FEWEST_UNITS,
     ConfusionMetrics,
+    Resamples,
     auc,
     auc_of_counts,
     confusion_metrics,
     gene_aucs,
     ranks,
 )
-from deogen.model.resampling import FEWEST_UNITS, Resamples
 
 RESAMPLES = 1000
 DEPTH_EDGES = (0, 10, 30, 100, 300)

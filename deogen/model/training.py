@@ -20,7 +20,6 @@ from deogen.model.effect import Measurements
 from deogen.model.folds import Split, make_folds
 from deogen.model.forest_check import check_against_treeinterpreter
 from deogen.model.known import KnownVariants
-from deogen.model.metrics import best_threshold, ranks
 from deogen.model.model import Folds, Model
 from deogen.model.rows import Rows
 from deogen.model.scorer import Scorer
@@ -28,6 +27,7 @@ from deogen.model.validation import Learner, calls_by_outside_threshold, cross_v
 from deogen.parallel import core_count, in_chunks
 from deogen.sources.assay import Assay
 from deogen.sources.labels import Labels
+from deogen.stats import best_threshold, ranks
 from deogen.variants.errors import listed
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants

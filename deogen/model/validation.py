@@ -13,10 +13,10 @@ from deogen.features.registry import FeatureSet
 from deogen.model.effect import Measurements, fit_effect
 from deogen.model.folds import TooFewLabelsError
 from deogen.model.forest import Forest
-from deogen.model.metrics import auc, best_threshold
 from deogen.model.odds import Odds, learn_odds
 from deogen.model.rows import Rows
 from deogen.model.scorer import Scorer, completed
+from deogen.stats import auc, best_threshold
 
 TREES = 200
 # Shuffling every group for every row would cost more than the forests do.

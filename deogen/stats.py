@@ -1,4 +1,4 @@
-"""Measures of accuracy, shared by training and the benchmark.
+"""Measures of accuracy and their resampling, shared by training and the benchmark.
 
 A measure that the data leaves undefined is None. Arrays that differ in length or hold NaN are the
 caller's mistake and raise ValueError: only the caller knows which rows to leave out.
@@ -11,6 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MINIMUM_OF_EACH_CLASS = 5
+
+# More units than this are dealt at random into lots, and lots are drawn. Lots are as independent
+# as their units, so the spread is the same, and the cost no longer grows with the data.
+MOST_LOTS = 1000
+
+# The spread among fewer units than this says little about the units that were not seen.
+FEWEST_UNITS = 10
 
 
 class ConfusionMetrics(NamedTuple):
@@ -34,6 +41,39 @@ class ConfusionMetrics(NamedTuple):
             _ratio(true_positive, true_positive + false_positive),
             None if math.isnan(mcc) else mcc,
         )
+
+
+class Resamples:
+    """`count` resamples of the rows, in which the rows of one gene or cluster, being alike,
+    are drawn together.
+    """
+
+    def __init__(self, unit_of_row: ArrayLike, count: int, seed: int) -> None:
+        random = np.random.default_rng(seed)
+        units, unit = np.unique(unit_of_row, return_inverse=True)
+        lots = min(len(units), MOST_LOTS)
+        self._lot_of_row = (random.permutation(len(units)) % MOST_LOTS)[unit]
+        self._draws = np.empty((count, lots), np.float32)
+        for draws in self._draws:
+            draws[:] = np.bincount(random.integers(lots, size=lots), minlength=lots)
+
+    def weights(self, rows: NDArray) -> NDArray[np.float32]:
+        """(resamples, rows): how often each of `rows` was drawn."""
+        return self._draws[:, self._lot_of_row[rows]]
+
+    def class_counts(
+        self,
+        bins: NDArray,
+        n_bins: int,
+        pathogenic: NDArray,
+        rows: NDArray | slice = slice(None),
+        weights: NDArray | None = None,
+    ) -> NDArray[np.float32]:
+        """(2, resamples, bins): the benign and the pathogenic among `rows`, which `bins` sorts."""
+        lots = self._draws.shape[1]
+        cells = (pathogenic * lots + self._lot_of_row[rows]) * n_bins + bins
+        table = np.bincount(cells, weights, 2 * lots * n_bins).reshape(2, lots, n_bins)
+        return self._draws @ table.astype(np.float32)
 
 
 def confusion_metrics(deleterious: ArrayLike, pathogenic: ArrayLike) -> ConfusionMetrics:
@@ -80,6 +120,24 @@ def within_gene_auc(scores: ArrayLike, pathogenic: ArrayLike, genes: ArrayLike) 
     """The mean of `gene_aucs`. Unlike the pooled AUC, it gives no credit for knowing the gene."""
     _, aucs = gene_aucs(scores, pathogenic, genes)
     return _ratio(aucs.sum(), len(aucs))
+
+
+def gene_balanced_weights(pathogenic: ArrayLike, genes: ArrayLike) -> NDArray[np.float64]:
+    """Weights under which knowing the gene tells nothing of the label.
+
+    In a gene with p pathogenic and b benign labels, each class weighs min(p, b) in all.
+    """
+    labels = _booleans(pathogenic).astype(int)
+    names, gene = np.unique(genes, return_inverse=True)
+    counts = np.bincount(2 * gene + labels, minlength=2 * len(names)).reshape(-1, 2)
+    return counts.min(axis=1)[gene] / counts[gene, labels]
+
+
+def gene_balanced_auc(scores: ArrayLike, pathogenic: ArrayLike, genes: ArrayLike) -> float | None:
+    """The AUC under `gene_balanced_weights`. It also asks whether scores compare across genes."""
+    scores, labels = labelled_scores(scores, pathogenic)
+    weights, order = gene_balanced_weights(labels, genes), np.unique(scores, return_inverse=True)[1]
+    return auc_of_counts(*(np.bincount(order, weights * side) for side in (labels, ~labels)))
 
 
 def best_threshold(scores: ArrayLike, pathogenic: ArrayLike) -> float:
