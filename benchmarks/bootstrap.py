@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks.measuring import Bench, Cost, timed
 from benchmarks.rows import Peer, Row
-from deogen.benchmark.bootstrap import resampled_aucs, resampled_spearman
+from deogen.stats import resampled_aucs, resampled_spearman
 
 PREDICTORS = 10
 SCAN_RESAMPLES, CLINICAL_RESAMPLES = 1000, 10_000

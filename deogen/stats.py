@@ -5,10 +5,15 @@ caller's mistake and raise ValueError: only the caller knows which rows to leave
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 MINIMUM_OF_EACH_CLASS = 5
 
@@ -18,6 +23,9 @@ MOST_LOTS = 1000
 
 # The spread among fewer units than this says little about the units that were not seen.
 FEWEST_UNITS = 10
+
+# The kernels take this many resamples side by side, in the processor's vector registers.
+LANES = 64
 
 
 class ConfusionMetrics(NamedTuple):
@@ -41,39 +49,6 @@ class ConfusionMetrics(NamedTuple):
             _ratio(true_positive, true_positive + false_positive),
             None if math.isnan(mcc) else mcc,
         )
-
-
-class Resamples:
-    """`count` resamples of the rows, in which the rows of one gene or cluster, being alike,
-    are drawn together.
-    """
-
-    def __init__(self, unit_of_row: ArrayLike, count: int, seed: int) -> None:
-        random = np.random.default_rng(seed)
-        units, unit = np.unique(unit_of_row, return_inverse=True)
-        lots = min(len(units), MOST_LOTS)
-        self._lot_of_row = (random.permutation(len(units)) % MOST_LOTS)[unit]
-        self._draws = np.empty((count, lots), np.float32)
-        for draws in self._draws:
-            draws[:] = np.bincount(random.integers(lots, size=lots), minlength=lots)
-
-    def weights(self, rows: NDArray) -> NDArray[np.float32]:
-        """(resamples, rows): how often each of `rows` was drawn."""
-        return self._draws[:, self._lot_of_row[rows]]
-
-    def class_counts(
-        self,
-        bins: NDArray,
-        n_bins: int,
-        pathogenic: NDArray,
-        rows: NDArray | slice = slice(None),
-        weights: NDArray | None = None,
-    ) -> NDArray[np.float32]:
-        """(2, resamples, bins): the benign and the pathogenic among `rows`, which `bins` sorts."""
-        lots = self._draws.shape[1]
-        cells = (pathogenic * lots + self._lot_of_row[rows]) * n_bins + bins
-        table = np.bincount(cells, weights, 2 * lots * n_bins).reshape(2, lots, n_bins)
-        return self._draws @ table.astype(np.float32)
 
 
 def confusion_metrics(deleterious: ArrayLike, pathogenic: ArrayLike) -> ConfusionMetrics:
@@ -210,3 +185,214 @@ def _booleans(values: ArrayLike) -> NDArray[np.bool_]:
 def _require_same_rows(first: NDArray, second: NDArray) -> None:
     if first.ndim != 1 or first.shape != second.shape:
         raise ValueError(f"Expected one value a row, not shapes {first.shape} and {second.shape}.")
+
+
+# The bootstrap. A resample is the original rows with weights, so each predictor is sorted once,
+# and one walk along its order serves many resamples.
+
+
+class Resamples:
+    """`count` resamples of the rows, in which the rows of one gene or cluster, being alike,
+    are drawn together.
+    """
+
+    def __init__(self, unit_of_row: ArrayLike, count: int, seed: "int | Generator") -> None:
+        random = np.random.default_rng(seed)
+        units, unit = np.unique(unit_of_row, return_inverse=True)
+        lots = min(len(units), MOST_LOTS)
+        self._lot_of_row = (random.permutation(len(units)) % MOST_LOTS)[unit]
+        self._draws = np.empty((count, lots), np.float32)
+        for draws in self._draws:
+            draws[:] = np.bincount(random.integers(lots, size=lots), minlength=lots)
+
+    def weights(self, rows: NDArray) -> NDArray[np.float32]:
+        """(resamples, rows): how often each of `rows` was drawn."""
+        return self._draws[:, self._lot_of_row[rows]]
+
+    def class_counts(
+        self,
+        bins: NDArray,
+        n_bins: int,
+        pathogenic: NDArray,
+        rows: NDArray | slice = slice(None),
+        weights: NDArray | None = None,
+    ) -> NDArray[np.float32]:
+        """(2, resamples, bins): the benign and the pathogenic among `rows`, which `bins` sorts."""
+        lots = self._draws.shape[1]
+        cells = (pathogenic * lots + self._lot_of_row[rows]) * n_bins + bins
+        table = np.bincount(cells, weights, 2 * lots * n_bins).reshape(2, lots, n_bins)
+        return self._draws @ table.astype(np.float32)
+
+    def aucs(
+        self, scores: NDArray, pathogenic: NDArray, weights: NDArray | None = None
+    ) -> NDArray[np.float64]:
+        """(2, resamples, predictors): ROC AUC and average precision of (rows, predictors).
+
+        NaN where a resample lacks a class.
+        """
+        count, lots = self._draws.shape
+        times = np.zeros((lots, count + LANES), np.uint8)
+        times[:, :count] = self._draws.T
+        blocks = (times[:, start : start + LANES].copy() for start in range(0, count, LANES))
+        return _block_aucs(blocks, self._lot_of_row, scores, pathogenic, weights)[:, :count]
+
+
+def draws(sizes: Sequence[int], count: int, random: "Generator") -> Iterator[np.ndarray]:
+    """Blocks of (LANES, rows) row numbers; each run of `sizes` rows is drawn from itself."""
+    ends = np.cumsum(sizes).tolist()
+    for _ in range(0, count, LANES):
+        yield np.hstack(
+            [
+                random.integers(end - size, end, (LANES, size), np.int32)
+                for size, end in zip(sizes, ends, strict=True)
+            ]
+        )
+
+
+def resampled_spearman(
+    scores: NDArray[np.float64], truth: NDArray[np.float64], count: int, random: "Generator"
+) -> NDArray[np.float64]:
+    """(count, predictors) from (rows, predictors); NaN where a resample is constant."""
+    orders, ends = _sorted(np.column_stack([truth, scores]))
+    blocks = map(_times_drawn, draws([len(truth)], count, random))
+    return np.hstack([_spearman(block, orders, ends) for block in blocks]).T[:count]
+
+
+def resampled_aucs(
+    scores: NDArray[np.float64],
+    pathogenic: NDArray[np.bool_],
+    count: int,
+    random: "Generator",
+    weights: NDArray | None = None,
+) -> NDArray[np.float64]:
+    """As `Resamples.aucs`, but of single rows, with each class drawn from itself."""
+    sizes = int(pathogenic.sum()), int((~pathogenic).sum())
+    place = np.argsort(~pathogenic, kind="stable").argsort()
+    blocks = map(_times_drawn, draws(sizes, count, random))
+    return _block_aucs(blocks, place, scores, pathogenic, weights)[:, :count]
+
+
+def _block_aucs(
+    blocks: Iterable[NDArray[np.uint8]],
+    unit_of_row: NDArray,
+    scores: NDArray,
+    pathogenic: NDArray,
+    weights: NDArray | None,
+) -> NDArray[np.float64]:
+    """Each block is (units, LANES): how often each resample drew each unit."""
+    weights = np.ones(len(scores)) if weights is None else weights
+    kept = weights > 0
+    orders, ends = _sorted(-scores[kept])
+    walks = [values[kept][orders] for values in (unit_of_row, weights, pathogenic)]
+    return np.concatenate([_aucs(block, *walks, ends) for block in blocks], 2).transpose(0, 2, 1)
+
+
+def _sorted(values: np.ndarray) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """For each column, its rows in ascending order, and which of them end a run of ties."""
+    columns = np.ascontiguousarray(values.T)
+    orders = columns.argsort(axis=1)
+    ascending = np.take_along_axis(columns, orders, axis=1)
+    ends = np.ones(columns.shape, bool)
+    ends[:, :-1] = ascending[:, 1:] != ascending[:, :-1]
+    return orders, ends
+
+
+def _kernel(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    """Compiled at its first call, since importing Numba would slow a single prediction."""
+
+    @cache
+    def compiled() -> Callable[..., np.ndarray]:
+        from deogen.compiled import kernel
+
+        return kernel(error_model="numpy")(function)
+
+    return lambda *arrays: compiled()(*arrays)
+
+
+@_kernel
+def _times_drawn(block: NDArray[np.int32]) -> NDArray[np.uint8]:
+    # A byte is enough: the chance that one row is drawn 256 times is below 1e-500.
+    times = np.zeros((block.shape[1], LANES), np.uint8)
+    for lane in range(LANES):
+        for row in block[lane]:
+            times[row, lane] += 1
+    return times
+
+
+@_kernel
+def _spearman(weights: np.ndarray, orders: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The first of `orders` is the truth's. Ranks are centred, so their mean is zero."""
+    rows = len(weights)
+    tied, tied_truth = np.zeros(LANES), np.zeros(LANES)
+
+    weighted_truth = np.empty((rows, LANES), np.float32)
+    below, truth_squares = np.full(LANES, -rows / 2), np.zeros(LANES)
+    first = 0
+    for place in range(rows):
+        for lane in range(LANES):
+            tied[lane] += weights[orders[0, place], lane]
+        if ends[0, place]:
+            for row in orders[0, first : place + 1]:
+                for lane in range(LANES):
+                    weighted_truth[row, lane] = weights[row, lane] * (below[lane] + tied[lane] / 2)
+            for lane in range(LANES):
+                truth_squares[lane] += tied[lane] * (below[lane] + tied[lane] / 2) ** 2
+                below[lane] += tied[lane]
+                tied[lane] = 0
+            first = place + 1
+
+    result = np.empty((len(orders) - 1, LANES))
+    for column in range(1, len(orders)):
+        below, squares, products = np.full(LANES, -rows / 2), np.zeros(LANES), np.zeros(LANES)
+        for place in range(rows):
+            row = orders[column, place]
+            for lane in range(LANES):
+                tied[lane] += weights[row, lane]
+                tied_truth[lane] += weighted_truth[row, lane]
+            if ends[column, place]:
+                for lane in range(LANES):
+                    rank = below[lane] + tied[lane] / 2
+                    squares[lane] += tied[lane] * rank * rank
+                    products[lane] += tied_truth[lane] * rank
+                    below[lane] += tied[lane]
+                    tied[lane] = tied_truth[lane] = 0
+        for lane in range(LANES):
+            result[column - 1, lane] = products[lane] / np.sqrt(squares[lane] * truth_squares[lane])
+    return result
+
+
+@_kernel
+def _aucs(
+    times: np.ndarray,
+    units: np.ndarray,
+    weights: np.ndarray,
+    pathogenic: np.ndarray,
+    ends: np.ndarray,
+) -> np.ndarray:
+    """All but `times` are (predictors, rows), from each predictor's highest score down."""
+    result = np.empty((2, len(units), LANES))
+    for column in range(len(units)):
+        # Of each class, those called so far, and those called before the present run of ties.
+        true, false = np.zeros(LANES), np.zeros(LANES)
+        true_before, false_before = np.zeros(LANES), np.zeros(LANES)
+        area, precision = np.zeros(LANES), np.zeros(LANES)
+        for place in range(units.shape[1]):
+            unit, weight = units[column, place], weights[column, place]
+            if pathogenic[column, place]:
+                for lane in range(LANES):
+                    true[lane] += weight * times[unit, lane]
+            else:
+                for lane in range(LANES):
+                    false[lane] += weight * times[unit, lane]
+            if ends[column, place]:
+                for lane in range(LANES):
+                    area[lane] += (false[lane] - false_before[lane]) * (
+                        true[lane] + true_before[lane]
+                    )
+                    called = max(true[lane] + false[lane], 1e-300)
+                    precision[lane] += (true[lane] - true_before[lane]) * true[lane] / called
+                    true_before[lane], false_before[lane] = true[lane], false[lane]
+        for lane in range(LANES):
+            result[0, column, lane] = area[lane] / (2 * true[lane] * false[lane])
+            result[1, column, lane] = precision[lane] / true[lane] if false[lane] else np.nan
+    return result

@@ -91,6 +91,9 @@ def benchmark_clinical(
 ) -> Result:
     """ROC and precision-recall AUCs gene by gene, and for benign labels pooled too.
 
+    The pooled set also gets the gene-balanced AUC. Intervals and P-values resample whole genes,
+    or variants where there are fewer than ten genes.
+
     Parameters
     ----------
     scans : each is compared with the predictors on the variants that it measured
@@ -138,7 +141,7 @@ def _add_pooled(
 ) -> None:
     """A pooled AUC needs the same genes for all, so a gene that one has seen is apart for all."""
     seen = seen & np.isfinite(whole.scores)
-    apart = np.any(seen, axis=1)
+    whole, apart = replace(whole, pooled=True), np.any(seen, axis=1)
     if apart.all():
         cause = "a predictor was trained on the cluster of every gene, so they are pooled apart"
         comparison.problems.append(Problem("pooled", whole.group, whole.name, "", cause))

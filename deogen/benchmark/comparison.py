@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deogen.benchmark.measures import Measure
+from deogen.benchmark.measures import BALANCED, Measure, Metrics, has_enough
 from deogen.benchmark.ranking import Ranking, interval
 from deogen.benchmark.scorers import Method
 from deogen.errors import UsageError
 from deogen.parallel import core_count
+from deogen.stats import FEWEST_UNITS, Resamples
 from deogen.variants.substitution import Variants
 
 MOST_BOOTSTRAPS = 100_000
@@ -33,10 +34,16 @@ class Case:
     scores: NDArray[np.float64]  # (rows, methods)
     seen: NDArray[np.bool_]  # (methods,)
     variants: Variants | None = None  # of clinical labels
+    pooled: bool = False
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         variants = None if self.variants is None else self.variants[rows]
         return replace(self, truth=self.truth[rows], scores=self.scores[rows], variants=variants)
+
+    @property
+    def genes(self) -> NDArray[np.int32] | None:
+        """The gene of each row of a pooled set."""
+        return self.variants.protein if self.pooled and self.variants is not None else None
 
 
 class Problem(NamedTuple):
@@ -54,8 +61,7 @@ class _Measured:
     rows: list[dict]
     problems: list[Problem]
     shared: Case | None = None  # only the compared methods have scores
-    first: np.ndarray | None = None  # (1 + resamples, methods)
-    second: np.ndarray | None = None  # (1, methods)
+    metrics: Metrics = field(default_factory=dict)  # each (1 + its resamples, methods)
 
 
 @dataclass
@@ -128,25 +134,42 @@ class Comparison:
         methods: Sequence[Method],
     ) -> None:
         names = [method.name for method in methods]
-        first, second, empty = Ranking(names), Ranking(names), True
+        rankings: dict[str, Ranking] = defaultdict(lambda: Ranking(names))
+        cases: list[Case] = []
         for assays in proteins:
             for assay in assays:
                 self._results += assay.rows
                 self.problems += assay.problems
             if compared := [assay for assay in assays if assay.shared]:
-                first.add_protein(np.array([assay.first for assay in compared]))
-                second.add_protein(np.array([assay.second for assay in compared]))
-                self.shared.setdefault(analysis, []).extend(a.shared for a in compared if a.shared)
-                empty = False
-        if empty:
+                for metric in compared[0].metrics:
+                    rankings[metric].add_protein(np.array([a.metrics[metric] for a in compared]))
+                cases += [assay.shared for assay in compared if assay.shared]
+        if not cases:
             return
-        table, others = first.table(), second.table().set_index("predictor")
+        self.shared.setdefault(analysis, []).extend(cases)
         first_name, second_name = self.measure.names
+        first, genes = rankings[first_name], cases[0].genes
+        by_genes = genes is not None and has_enough(genes)
+        if self.measure.draws_genes and self.bootstraps and len(first) >= FEWEST_UNITS:
+            each, by_genes = np.arange(len(first)), True
+            first.draw_proteins(Resamples(each, self.bootstraps, self.seed).weights(each))
+
+        table, pairs = first.table(), first.pairs()
+        others = rankings[second_name].table().set_index("predictor")
         table.columns = table.columns.str.replace("mean", first_name)
         table.insert(2, "kind", table.predictor.map({m.name: m.kind for m in methods}))
         table[second_name] = table.predictor.map(others["mean"])
         table[f"{second_name}_rank_score"] = table.predictor.map(others.rank_score)
-        for tables, made in ((self._rankings, table), (self._pairs, first.pairs())):
+        if BALANCED in rankings:
+            means = rankings[BALANCED].table().set_index("predictor").filter(like="mean")
+            table = table.join(
+                means.rename(columns=lambda c: c.replace("mean", BALANCED)), "predictor"
+            )
+            leads = rankings[BALANCED].pairs().set_index(["predictor", "other"])
+            leads = leads.drop(columns="proteins").add_prefix("gene_balanced_")
+            pairs = pairs.join(leads, ["predictor", "other"])
+        table["resampled"] = ("genes" if by_genes else "variants") if self.bootstraps else ""
+        for tables, made in ((self._rankings, table), (self._pairs, pairs)):
             tables.append(made.assign(analysis=analysis, group=group)[["analysis", "group", *made]])
 
     def _measured(self, analysis: str, case: Case, methods: Sequence[Method]) -> _Measured:
@@ -173,23 +196,23 @@ class Comparison:
         shared = case[shared_rows]
         shared.scores[:, np.setdiff1d(range(len(methods)), compared)] = np.nan
         scores, truth = shared.scores[:, compared], shared.truth
-        first = np.full((1 + self.bootstraps, len(methods)), np.nan)
-        second = np.full((1, len(methods)), np.nan)
-        first[0, compared] = [self.measure.first(column, truth) for column in scores.T]
-        second[0, compared] = [self.measure.second(column, truth) for column in scores.T]
-        values = dict(
-            zip(self.measure.names, (first[0, compared], second[0, compared]), strict=True)
-        )
+        values, resamples = self.measure.values(scores, truth, shared.genes), {}
         if self.bootstraps:
             # Seeded by name, so that a case's resamples do not depend on the other cases.
             random = np.random.default_rng([self.seed, zlib.crc32(case.name.encode())])
-            resamples = self.measure.resampled(scores, truth, self.bootstraps, random)
-            first[1:, compared] = resamples[0]
-            for name, metric in zip(self.measure.names, resamples, strict=False):
-                values[f"{name}_low"], values[f"{name}_high"] = interval(metric)
+            resamples = self.measure.resampled(scores, truth, shared.genes, self.bootstraps, random)
+        metrics = {}
+        for name, value in values.items():
+            stacked = np.vstack([value, resamples[name]]) if name in resamples else value[None]
+            # The second metric is ranked without intervals.
+            stacked = stacked[:1] if name == self.measure.names[1] else stacked
+            metrics[name] = np.full((len(stacked), len(methods)), np.nan)
+            metrics[name][:, compared] = stacked
+        for name, resampled in resamples.items():
+            values[f"{name}_low"], values[f"{name}_high"] = interval(resampled)
         for place, column in enumerate(compared):
             rows[column] |= {"shared_rows": len(truth)} | {n: v[place] for n, v in values.items()}
-        return _Measured(list(rows.values()), problems, shared, first, second)
+        return _Measured(list(rows.values()), problems, shared, metrics)
 
     def _choose(self, case: Case) -> tuple[np.ndarray, np.ndarray, dict[int | None, str]]:
         """The methods to compare, their shared rows, and why a method, or all (None), are not."""

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from deogen.stats import FEWEST_UNITS
+
 INTERVAL = (0.025, 0.975)
 _ROUNDING = 1e-6  # two mean rank scores that are closer than this are equal
 Values = NDArray[np.float64]
@@ -58,6 +60,10 @@ class _MeanOverProteins:
         known = np.isfinite(protein)
         self._sums, self._counts = self._sums + np.where(known, protein, 0), self._counts + known
 
+    def draw(self, times: np.ndarray) -> None:
+        self._sums = times @ np.nan_to_num(self.proteins)
+        self._counts = times @ np.isfinite(self.proteins)
+
     @property
     def value(self) -> Values:
         return _share(self._sums[0], self._counts[0])
@@ -81,6 +87,10 @@ class _SharedSums:
         if len(self._waiting) == self._BATCH:
             self.sums()
 
+    def draw(self, times: np.ndarray, proteins: list[Values]) -> None:
+        shared = np.nan_to_num(proteins)[:, :, None] * np.isfinite(proteins)[:, None]
+        self._waiting, self._sums = [], np.tensordot(times, shared, 1)
+
     def sums(self) -> NDArray[np.float32]:
         """(1 + resamples, first, second)."""
         if self._waiting:
@@ -98,6 +108,10 @@ class Ranking:
         self.predictors = predictors
         self._plain, self._ranked = _MeanOverProteins(), _MeanOverProteins()
         self._shared = _SharedSums()
+        self._fewest = 1  # proteins that an interval or a P-value needs
+
+    def __len__(self) -> int:
+        return len(self._plain.proteins)
 
     def add_protein(self, values: Values) -> None:
         """Add (assays, 1 + resamples, predictors), where the first of the resamples is the data."""
@@ -105,6 +119,14 @@ class Ranking:
         self._plain.add(mean_of_known(values))
         self._ranked.add(ranked)
         self._shared.add(ranked)
+
+    def draw_proteins(self, times: np.ndarray) -> None:
+        """Resample whole proteins instead of their variants; `times` is (resamples, proteins)."""
+        times = np.vstack([np.ones(len(self)), times])
+        self._plain.draw(times)
+        self._ranked.draw(times)
+        self._shared.draw(times, self._ranked.proteins)
+        self._fewest = FEWEST_UNITS
 
     def table(self) -> pd.DataFrame:
         """Best first. `p_not_top` is the share of resamples in which another did as well."""
@@ -124,6 +146,8 @@ class Ranking:
                 "p_not_top": 1 - _share(alone.sum(axis=0), np.isfinite(resamples).sum(axis=0)),
             }
         )
+        uncertain = ["mean_low", "mean_high", "rank_low", "rank_high", "p_not_top"]
+        table.loc[table.proteins < self._fewest, uncertain] = np.nan
         table.insert(
             0, "rank", table.rank_score.rank(method="min", ascending=False).astype("Int64")
         )
@@ -134,7 +158,7 @@ class Ranking:
 
         `p_value` is the share of resamples in which it did not have the higher rank score.
         `difference` is in the plain metric; its 95% interval is Student's, so it takes those
-        proteins as a sample of all.
+        proteins as a sample of all. For one protein or pooled set it comes from the resamples.
         """
         proteins, sums = np.array(self._plain.proteins), self._shared.sums()[1:]
         tables = []
@@ -143,6 +167,11 @@ class Ranking:
             counts, mean = np.isfinite(differences).sum(axis=0), mean_of_known(differences)
             variance = _share(np.nansum((differences - mean) ** 2, axis=0), counts - 1)
             margin = stdtrit(counts - 1, INTERVAL[1]) * np.sqrt(_share(variance, counts))
+            low, high = mean - margin, mean + margin
+            if len(self) == 1:
+                resamples = self._plain.resamples
+                low, high = interval(resamples[:, [index]] - resamples)
+            p_value = mean_of_known(leads <= _ROUNDING * counts)
             tables.append(
                 pd.DataFrame(
                     {
@@ -150,9 +179,9 @@ class Ranking:
                         "other": self.predictors,
                         "proteins": counts,
                         "difference": mean,
-                        "difference_low": mean - margin,
-                        "difference_high": mean + margin,
-                        "p_value": mean_of_known(leads <= _ROUNDING * counts),
+                        "difference_low": low,
+                        "difference_high": high,
+                        "p_value": np.where(counts < self._fewest, np.nan, p_value),
                     }
                 )
             )

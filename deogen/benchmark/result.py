@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from deogen import __version__
 from deogen.benchmark.comparison import Case
 from deogen.benchmark.figures import as_svg
+from deogen.benchmark.measures import BALANCED
 from deogen.benchmark.sections import MAIN, Section, draw, sections
 from deogen.errors import UnusableFileError
 from deogen.prediction.output import Destination
@@ -65,6 +66,7 @@ class Result:
         for section in sections(self.tables):
             if section.main:
                 columns = ["rank", "predictor", "kind", "proteins", "rank_score", self.metric]
+                columns += [BALANCED] * section.analysis.startswith("pooled")
                 shown = section.ranking[columns].head(_SHOWN_IN_TERMINAL).astype({"rank": "string"})
                 text = shown.fillna({"rank": "-"}).to_string(
                     index=False, na_rep="-", float_format="{:.3f}".format

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from deogen.benchmark import (
@@ -14,6 +15,7 @@ from deogen.benchmark import (
     list_clinical_variants,
     read_clinical,
 )
+from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
 SHARES = {"P04637": 0.8, "P60484": 0.5, "P01112": 0.2, "P63165": 0}
@@ -60,6 +62,53 @@ def test_pooled_and_within_gene_aucs_and_what_the_gene_alone_gives(labelled, fra
     causes = of(tables["problems"], "by_gene", ["name", "predictor"]).cause
     assert causes["SUMO1", ""] == "one class only (0 pathogenic, 40 not)"
     assert causes["TP53", "gene_only"] == "constant scores"
+
+
+def test_the_gene_balanced_auc_gives_nothing_for_knowing_the_gene(labelled, frame):
+    scores = TableScores([frame], [Column("skilled", "higher"), Column("gene_only", "higher")])
+    result = benchmark_clinical([labelled], [scores], bootstraps=200)
+    ranking = of(result.tables["ranking"], "pooled")
+    weights = np.repeat([8 / 32, 1, 1, 1, 1, 8 / 32, 0], [32, 8, 20, 20, 8, 32, 40])
+    expected = roc_auc_score(labelled.pathogenic, frame.skilled, sample_weight=weights)
+    assert ranking.gene_balanced_auc.to_dict() == pytest.approx(
+        {"skilled": expected, "gene_only": 0.5}
+    )
+    assert ranking.gene_balanced_auc_low["skilled"] < expected
+    assert set(ranking.resampled) == {"variants"}  # Four genes are too few to draw from.
+    pair = of(result.tables["pairs"], "pooled").loc["skilled"]
+    assert pair.gene_balanced_difference == pytest.approx(expected - 0.5)
+    assert "gene_balanced_auc" in result.summary()
+    assert f"{expected:.3f}" in result.page()
+
+
+@pytest.mark.parametrize("analysis", ["pooled", "by_gene"])
+def test_intervals_and_comparisons_resample_genes(table_of, analysis):
+    """Each predictor is perfect in some genes and the reverse in the rest, so within a gene
+    nothing is uncertain, and every AUC is the binomial share of the genes that are drawn.
+    """
+    proteome = human_proteome()
+    variants = Variants.joined([Variants.all_of(proteome[n])[19:39] for n in range(25)])
+    truth, gene = np.arange(500) % 2 == 0, np.arange(500) // 20
+    frame = table_of(variants, a=1 * (truth == (gene < 15)), b=1 * (truth == (gene >= 15)))
+    frame["rare"] = np.where(gene < 3, truth, np.nan)
+    scores = TableScores([frame], [Column(name, "higher") for name in ("a", "b", "rare")])
+    tables = benchmark_clinical([ClinicalSet("benign", variants, truth)], [scores]).tables
+
+    low, high = binom.ppf([0.025, 0.975], 25, 0.6) / 25
+    ranking = of(tables["ranking"], analysis)
+    pair = of(tables["pairs"], analysis, ["predictor", "other"]).loc["a", "b"]
+    assert ranking.loc["a", ["roc_auc", "roc_auc_low", "roc_auc_high"]].tolist() == pytest.approx(
+        [0.6, low, high]
+    )
+    assert set(ranking.resampled) == {"genes"}
+    assert pair.p_value == pytest.approx(binom.cdf(12, 25, 0.6), abs=0.015)
+    if analysis == "pooled":
+        assert ranking.gene_balanced_auc_low["a"] == pytest.approx(low)
+        assert (
+            pair.difference_low == pair.gene_balanced_difference_low == pytest.approx(2 * low - 1)
+        )
+    else:
+        assert np.isnan(ranking.roc_auc_low["rare"])
 
 
 def test_all_predictors_lose_the_rows_that_one_lacks(labelled, frame):
