@@ -29,7 +29,7 @@ from benchmarks import (
 from benchmarks.measuring import Bench, on_cores, run
 from benchmarks.pages import DOCS, rewrite
 from benchmarks.rows import Row, rows_table
-from deogen.model.forest_walk import compiled_walk
+from deogen.model.trees import compiled_walk
 
 PAGE = DOCS / "speed.md"
 # What each part measures, and on how many cores.

@@ -32,9 +32,9 @@ def _models(inputs: Inputs) -> str:
         [
             f"`{name}`",
             predictor.model.version,
-            f"{card['figures']['overall']['variants']:,}",
-            str(len(card["scans"])),
-            f"{card['clusters']['largest_share']:.0%}",
+            f"{card.figures['overall']['variants']:,}",
+            str(len(card.scans)),
+            f"{card.clusters['largest_share']:.0%}",
         ]
         for name, predictor in inputs.predictors.items()
         for card in [predictor.model.card]

@@ -8,7 +8,7 @@ from benchmarks.inputs import every_variant, proteins_near, spread_variants
 from benchmarks.measuring import Bench, Cost, fastest
 from benchmarks.peers import predict_proba, shipped_estimator
 from benchmarks.rows import Peer, Row
-from deogen.model.forest_check import TOLERANCE, treeinterpreter
+from deogen.model.forest import TOLERANCE, treeinterpreter
 from deogen.prediction.predictor import load_predictor
 from deogen.variants.substitution import Variants
 

@@ -8,7 +8,7 @@ from sklearn.tree._tree import NODE_DTYPE, Tree
 
 from benchmarks.measuring import fastest
 from benchmarks.rows import Peer
-from deogen.model.forest_check import TOLERANCE
+from deogen.model.forest import TOLERANCE
 from deogen.parallel import core_count
 from deogen.prediction.predictor import load_predictor
 from deogen.variants.substitution import Variants

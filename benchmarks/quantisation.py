@@ -43,7 +43,7 @@ class ExactAtlas(Atlas):
 
 
 def figures(predictor: Predictor, scans: list[Assay]) -> dict[str, float]:
-    metrics = predictor.model.card["figures"]["overall"]
+    metrics = predictor.model.card.figures["overall"]
     singles = [assay for assay in scans if assay.whole]
     correlations = pd.DataFrame(
         {
@@ -69,7 +69,7 @@ def main() -> None:
     parser.add_argument("--models", type=Path, required=True)
     options = parser.parse_args()
     folder, shipped = options.data / "labels", load_predictor(options.models / "default")
-    files = [folder / file["name"] for file in shipped.model.card["labels"]["files"]]
+    files = [folder / file["name"] for file in shipped.model.card.labels["files"]]
     labels = read_labels(files, exclude=[folder / "clinvar_2026_test.parquet"])
     scans = [assay for assay in read_scans(options.data / "dms/assays.tsv") if assay.mapped.any()]
 

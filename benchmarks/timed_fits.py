@@ -1,22 +1,29 @@
-"""A deogen command that ends by printing the seconds spent in scikit-learn's forest fits."""
+"""A deogen command that ends by printing the seconds spent in scikit-learn's fits of trees."""
 
 import sys
 import time
+from collections.abc import Callable
 
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 from deogen.cli import main
 
-if __name__ == "__main__":
-    bare_fit, spent = RandomForestClassifier.fit, []
+spent: list[float] = []
 
-    def fit(forest: RandomForestClassifier, *data: object) -> RandomForestClassifier:
+
+def timed(bare_fit: Callable[..., object]) -> Callable[..., object]:
+    def fit(*arguments: object) -> object:
         started = time.perf_counter()
-        bare_fit(forest, *data)
+        fitted = bare_fit(*arguments)
         spent.append(time.perf_counter() - started)
-        return forest
+        return fitted
 
-    RandomForestClassifier.fit = fit
+    return fit
+
+
+if __name__ == "__main__":
+    for learner in (RandomForestClassifier, HistGradientBoostingClassifier):
+        learner.fit = timed(learner.fit)
     try:
         main()
     finally:

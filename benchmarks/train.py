@@ -33,7 +33,7 @@ def measure_humsavar(bench: Bench) -> list[Row]:
     for features in ("default", "deogen2"):
         output = bench.folder / features
         cost, peer = _train("--labels", labels, "--features", features, "-o", output)
-        size = f"{load_model(output).card['figures']['overall']['variants']:,} labels"
+        size = f"{load_model(output).card.figures['overall']['variants']:,} labels"
         rows.append(Row(f"`deogen train --features {features}`", size, cost, peer).within(1.3))
     return rows
 
@@ -42,4 +42,4 @@ def _train(*options: object) -> tuple[Cost, Peer]:
     cost = run(sys.executable, "-m", "benchmarks.timed_fits", "train", *options)
     fits, seconds = cost.said.splitlines()[-1].split()
     assert int(fits), "No forest was fitted in the measured process."
-    return cost, Peer(f"its {fits} forest fits", float(seconds))
+    return cost, Peer(f"its {fits} fits", float(seconds))

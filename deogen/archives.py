@@ -25,10 +25,13 @@ def save_archive(path: Path, format_version: int, arrays: Mapping[str, Any]) -> 
 def open_archive(
     path: Path, format_version: int, remedy: str
 ) -> Iterator[Mapping[str, np.ndarray]]:
-    """Whatever goes wrong while its arrays are read is reported as damage, with the `remedy`."""
+    """Open a file of this format or an older one, which the caller migrates.
+
+    Whatever goes wrong while its arrays are read is reported as damage, with the `remedy`.
+    """
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            if (found := int(arrays["format_version"])) != format_version:
+            if (found := int(arrays["format_version"])) > format_version:
                 raise UnusableFileError(path, f"has format version {found}: upgrade deogen.")
             yield arrays
     except _DAMAGE as error:

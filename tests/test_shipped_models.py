@@ -28,7 +28,7 @@ def paper_model(mirror, cache):
 @pytest.mark.parametrize("name", ["default", "deogen2"])
 def test_shipped_models_are_200_trees_validated_by_homology(name):
     model = load_predictor(name).model
-    assert (model.scorer.forest.n_trees, model.card["split"], model.card["n_folds"]) == (
+    assert (model.scorer.forest.n_trees, model.card.split, model.card.n_folds) == (
         200,
         "homology",
         10,
@@ -76,7 +76,7 @@ def test_the_papers_model_shows_all_eleven_features(shared_data, tmp_path):
 def test_the_default_model_trained_on_no_variant_of_the_test_set(shared_data):
     test_set = read_labels([shared_data / "labels/clinvar_2026_test.parquet"]).variants
     assert len(test_set) > 38_000
-    assert not load_predictor().model.known.find(test_set)[0].any()
+    assert not load_predictor().model.training_variants.holds(test_set).any()
 
 
 def test_unstable_haemoglobins_are_not_all_called_benign():

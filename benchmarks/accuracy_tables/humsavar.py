@@ -49,7 +49,7 @@ def measure(inputs: Inputs) -> Part:
         thresholds = np.array(
             [
                 best_threshold(scores[folds != fold], labels.pathogenic[folds != fold])
-                for fold in range(predictor.model.card["n_folds"])
+                for fold in range(predictor.model.card.n_folds)
             ]
         )
         scores = _without_gene(predictor, labels.variants)

@@ -26,7 +26,7 @@ class ModelScores(Scorer):
     ) -> None:
         self._predictor, self._jobs = load_predictor(model), core_count(jobs)
         loaded = self._predictor.model
-        self._out_of_fold = loaded.has_folds and loaded.card["split"] == Split.homology
+        self._out_of_fold = loaded.has_folds and loaded.card.split == Split.homology
         self._training = "out of fold" if self._out_of_fold else "its training clusters are apart"
         name = f"deogen:{loaded.name}"
         methods = [Method(name, "supervised", 1, self._training)]

@@ -22,15 +22,18 @@ def terminal_view(prediction: Prediction, model: Model, *, explain: bool) -> str
     title = printable(f"{protein.short_name} {prediction.variant}")
     verdict = typer.style(prediction.prediction, _COLOURS[prediction.prediction], bold=True)
     facts = [f"score {prediction.score:.3f} (threshold {model.threshold:.3f})"]
-    facts += [f"evidence {prediction.evidence}"] if prediction.evidence else []
     facts += [] if prediction.effect is None else [f"molecular effect {prediction.effect:.2f}"]
     about = f"{protein.accession}, {protein.name}" if protein.name else "your own sequence"
-    lines = [f"{typer.style(title, bold=True)}  {about}", f"{verdict}  {', '.join(facts)}", ""]
-    lines += _bars(prediction, model, explain)
+    lines = [f"{typer.style(title, bold=True)}  {about}", f"{verdict}  {', '.join(facts)}"]
+    if prediction.evidence:
+        points, score = prediction.evidence_points, prediction.evidence_score
+        lines.append(f"evidence {prediction.evidence}, points {points}, evidence score {score:.3f}")
+    if prediction.known:
+        lines.append(textwrap.fill(f"UniProt: {prediction.known}", _WIDTH))
+    lines += ["", *_bars(prediction, model, explain)]
     remarks = [prediction.summary, prediction.note]
     if prediction.in_training:
         remarks.append("This variant was a training label, so its score is no independent opinion.")
-        remarks += ["Its evidence level comes from its held-out score."] * bool(prediction.evidence)
     remarks.append(
         f"Model {prediction.model}, {prediction.alignment_depth:,} homologs. For research use only."
     )

@@ -1,18 +1,17 @@
-"""A model's card in words: card.md with its reliability plot, and the report after training.
-
-A card is a dictionary of JSON values. Its keys are `name`, `version`, `split`, `seed`, `n_folds`,
-`settings`, `labels` (`files`, `counts`, `not_fitted`), `scans`, `clusters` (`count`,
-`largest_share`), `features`, `threshold`, `gains`, `calibration` and `figures` (`card_figures`).
-"""
+"""A model's card: its data, settings and figures, and those in words."""
 
 import re
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypedDict
 
 from deogen.files import written_whole
 from deogen.model import calibration
+from deogen.model.calibration import Calibration, ObservedRatio
+from deogen.model.folds import Split
 
 CARD_PAGES = ("card.md", "reliability.svg")
+DEPTH_EDGES = (0, 10, 30, 100, 300)  # homologs; accuracy is measured between them
 METRIC_NAMES = {
     "auc": "AUC",
     "within_gene_auc": "Within-gene AUC",
@@ -28,7 +27,201 @@ _COMPARABLE_METRICS = ("auc", "within_gene_auc", "sensitivity", "specificity")
 _NOTABLE_SHORTFALL = 0.01
 
 
-def write_card(card: dict[str, Any], folder: Path) -> None:
+class Estimate(TypedDict):
+    """With a 95% interval over homology clusters. What the labels leave undefined is None."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class Accuracy(TypedDict):
+    """Of the out-of-fold scores of some of the labels. `metrics` has the keys of `METRIC_NAMES`."""
+
+    name: str
+    variants: int
+    pathogenic: int
+    proteins: int
+    clusters: int
+    genes_compared: int
+    metrics: dict[str, Estimate]
+
+
+class DepthAccuracy(Accuracy):
+    fewest: int  # homologs
+    under: int | None
+
+
+class ScoreBin(TypedDict):
+    start: float
+    end: float
+    variants: int
+    mean_score: float
+    pathogenic_share: Estimate
+
+
+class KindOfGene(TypedDict):
+    """The shares of each class that get PP3 and BP4, in genes of one kind."""
+
+    name: str
+    variants: int
+    pathogenic_pp3: float | None
+    pathogenic_bp4: float | None
+    benign_pp3: float | None
+    benign_bp4: float | None
+
+
+class EvidenceFigures(TypedDict):
+    """Of `evidence_score`. `ratios` are gene-balanced, and of the levels as they are applied."""
+
+    gene_balanced_auc: float | None
+    within_gene_auc: float | None
+    ratios: list[ObservedRatio]
+    kinds_of_gene: list[KindOfGene]
+
+
+class Figures(TypedDict):
+    resamples: int
+    overall: Accuracy
+    files: list[Accuracy]
+    folds: list[Accuracy]
+    depths: list[DepthAccuracy]
+    domains: list[Accuracy]
+    reliability: list[ScoreBin]
+    evidence: EvidenceFigures | None
+
+
+class LabelFileEntry(TypedDict):
+    name: str
+    sha256: str
+    counts: dict[str, int]
+    notes: list[str]
+
+
+class LabelsEntry(TypedDict):
+    files: list[LabelFileEntry]
+    counts: dict[str, int]
+    not_fitted: int
+
+
+class FeatureEntry(TypedDict):
+    code: str
+    name: str
+    group: str
+    meaning: str
+
+
+class AtlasEntry(TypedDict):
+    fingerprint: str
+    folder: str  # empty for the shipped atlas
+
+
+class ClustersEntry(TypedDict):
+    count: int
+    largest_share: float
+
+
+class Histogram(TypedDict):
+    """An input's spread among the training variants of either class."""
+
+    edges: list[float]
+    pathogenic: list[int]
+    benign: list[int]
+
+
+@dataclass(frozen=True)
+class Card:
+    """What card.json holds."""
+
+    name: str
+    version: str  # a digest of what was learned: one version gives one set of scores
+    feature_set: str
+    atlas: AtlasEntry
+    layers: dict[str, str]  # the fingerprint of each layer of data that the model reads
+    split: Split
+    seed: int
+    n_folds: int
+    settings: dict[str, float | str]
+    labels: LabelsEntry
+    scans: list[str]
+    clusters: ClustersEntry
+    features: list[FeatureEntry]
+    threshold: float
+    gains: dict[str, float]  # by group: the AUC that is lost when its values are shuffled
+    calibration: Calibration  # of `evidence_score`
+    why_no_levels: str  # empty if the model gives any
+    figures: Figures
+    histograms: dict[str, Histogram]
+    trained_proteins: str  # accessions, with spaces between
+    scanned_proteins: str
+
+    def as_json(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return values | {"calibration": self.calibration.as_json()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        levels = Calibration.from_json(stored["calibration"])
+        return replace(cls(**stored), split=Split(stored["split"]), calibration=levels)
+
+    def accuracy_at_depth(self, homologs: int) -> DepthAccuracy | None:
+        for part in self.figures["depths"]:
+            if part["fewest"] <= homologs and (part["under"] is None or homologs < part["under"]):
+                return part
+        return None
+
+    def known_failures(self) -> list[tuple[str, str]]:
+        """A title and a sentence for each: first those that were measured, then those by design."""
+        overall = {key: one["value"] for key, one in self.figures["overall"]["metrics"].items()}
+        found, cleared, pooled = overall["sensitivity"], overall["specificity"], overall["auc"]
+        failures = []
+        if found is not None and cleared is not None:
+            text = f"{1 - found:.1%} of pathogenic variants are missed, and {1 - cleared:.1%} of "
+            failures.append(("Wrong calls", text + "benign ones flagged."))
+        within = self.figures["overall"]["metrics"]["within_gene_auc"]
+        if pooled and within["high"] is not None and within["high"] < pooled:
+            text = f"The AUC is {within['value']:.3f} there, against {pooled:.3f} pooled."
+            failures.append(("Ranking within one gene is harder", text))
+        for part in [*self.figures["depths"], *self.figures["domains"], *self.figures["files"]]:
+            weak = [
+                f"{METRIC_NAMES[key]} {one['value']:.3f} against {whole:.3f} overall"
+                for key in _COMPARABLE_METRICS
+                if (high := (one := part["metrics"][key])["high"]) is not None
+                and (whole := overall[key]) is not None
+                and high < whole - _NOTABLE_SHORTFALL
+            ]
+            failures += [(f'Weaker for "{part["name"]}"', "; ".join(weak) + ".")] * bool(weak)
+        return failures + list(_FAILURES_BY_DESIGN.items())
+
+
+_FAILURES_BY_DESIGN = {
+    "Splicing": (
+        "The model sees only the protein. A missense variant that damages a splice site can score "
+        "as benign."
+    ),
+    "Gain of function": (
+        "Most features measure how much a change disturbs a conserved position. Variants that "
+        "activate a protein or make it toxic, and mild founder alleles, are missed more easily. A "
+        "high score does not tell the mechanism or the mode of inheritance."
+    ),
+    "Isoforms": (
+        "Positions and features are those of the canonical UniProt sequence. Exons that it lacks "
+        "are not scored, and whether an exon is expressed in the affected tissue is not considered."
+    ),
+    "Shallow alignments": (
+        "With few homologs, a position can look conserved by chance. Each result gives its "
+        "alignment's depth."
+    ),
+    "Biased labels": (
+        "Labelled variants come mostly from well-studied genes and are often the clear cases, and "
+        "some were classified with the help of conservation-based predictors. Expect lower "
+        "accuracy on variants of uncertain significance."
+    ),
+    "One change at a time": "Combinations of variants, zygosity and penetrance are not modelled.",
+}
+
+
+def write_card(card: Card, folder: Path) -> None:
     """Write card.md and reliability.svg into `folder`."""
     from deogen.templating import environment
 
@@ -38,33 +231,33 @@ def write_card(card: dict[str, Any], folder: Path) -> None:
         "figure": _figure,
         "ratio": ratio_text,
         "count": "{:,}".format,
-        "percent": "{:.1%}".format,
+        "percent": lambda share: "none" if share is None else f"{share:.1%}",
         "decimals": "{:.3f}".format,
     }
     for name in CARD_PAGES:
         text = templates.get_template(f"{name}.jinja").render(
-            card,
+            vars(card),
             method=calibration,
             metric_names=METRIC_NAMES,
             leak=_leak_warning(card),
             groups=_groups_by_gain(card),
             bands=_bands(card),
-            weak_parts=_weak_parts(card["figures"]),
+            failures=card.known_failures(),
         )
         with written_whole(folder / name) as scratch:
             scratch.write_text(text, encoding="utf-8")
 
 
-def card_lines(card: dict[str, Any]) -> list[str]:
+def card_lines(card: Card) -> list[str]:
     """The short report that training prints."""
-    figures = card["figures"]
+    figures = card.figures
     overall, fold_sizes = figures["overall"], [fold["variants"] for fold in figures["folds"]]
     leak = _leak_warning(card)
     lines = [f"WARNING: {leak}", ""] if leak else []
     lines += [
         f"{overall['variants']:,} variants ({overall['pathogenic']:,} pathogenic) in "
         f"{overall['proteins']:,} proteins and {overall['clusters']:,} homology clusters",
-        f"{card['n_folds']} folds by {card['split']}, of {min(fold_sizes):,} to "
+        f"{card.n_folds} folds by {card.split}, of {min(fold_sizes):,} to "
         f"{max(fold_sizes):,} variants",
         "",
         "Out of fold, with 95% intervals:",
@@ -81,65 +274,46 @@ def card_lines(card: dict[str, Any]) -> list[str]:
     width = max(len(group["code"]) for group in groups)
     lines += ["", "Gain from each feature (AUC lost when it is shuffled):"]
     lines += [f"  {g['code']:<{width}}  {g['gain']:z7.4f}  {g['name']}" for g in groups]
-    lines += ["", f"Threshold (MCC-optimal): deleterious above {card['threshold']:.3f}"]
-    bands = _bands(card)
-    lines.append("Evidence levels:" if bands else "Evidence levels: none")
-    return lines + [f"  {name:<19}{band}" for name, band in bands.items()]
+    lines += ["", f"Threshold (MCC-optimal): deleterious above {card.threshold:.3f}"]
+    if (evidence := figures["evidence"]) and (auc := evidence["gene_balanced_auc"]):
+        lines.append(f"Gene-balanced AUC of evidence_score: {auc:.3f}")
+    lines.append(card.why_no_levels or "Evidence levels, by evidence_score:")
+    bands = _bands(card).items()
+    return lines + [f"  {calibration.BAND_NAMES[points]:<19}{band}" for points, band in bands]
 
 
-def _leak_warning(card: dict[str, Any]) -> str:
-    if card["split"] == "homology":
+def _leak_warning(card: Card) -> str:
+    if card.split == Split.homology:
         return ""
     return (
-        f"The folds were split by {card['split']}, not by homology, so related variants were on "
+        f"The folds were split by {card.split}, not by homology, so related variants were on "
         "both sides. These figures overstate accuracy on new genes: do not quote them."
     )
 
 
-def _groups_by_gain(card: dict[str, Any]) -> list[dict[str, Any]]:
+def _groups_by_gain(card: Card) -> list[dict[str, Any]]:
     """Each group's lead feature, with the group's `gain` and `members`."""
     groups = [
         {
             **lead,
-            "gain": card["gains"][lead["code"]],
-            "members": [member for member in card["features"] if member["group"] == lead["code"]],
+            "gain": card.gains[lead["code"]],
+            "members": [member for member in card.features if member["group"] == lead["code"]],
         }
-        for lead in card["features"]
+        for lead in card.features
         if lead["code"] == lead["group"]
     ]
     return sorted(groups, key=lambda group: -group["gain"])
 
 
-def _bands(card: dict[str, Any]) -> dict[str, str]:
-    """The scores that get each level, lowest first; nothing if no level was reached."""
-    thresholds = calibration.Calibration.from_json(card["calibration"]).thresholds
-    if not thresholds:
-        return {}
-    edges = [f"{thresholds[level]:.3f}" for level in sorted(thresholds)]
-    starts, ends = ["0", *edges], [*(f"under {edge}" for edge in edges), "1"]
+def _bands(card: Card) -> dict[int, str]:
+    """The scores that get each number of points, lowest first; nothing if no level was reached."""
     return {
-        calibration.EVIDENCE_NAMES[level]: f"{start} to {end}"
-        for level, start, end in zip(sorted([0, *thresholds]), starts, ends, strict=True)
+        points: f"{start:.3f} to under {end:.3f}" if end < 1 else f"{start:.3f} to 1"
+        for points, start, end in (card.calibration.bands if card.calibration.thresholds else ())
     }
 
 
-def _weak_parts(figures: dict[str, Any]) -> list[tuple[str, dict[str, dict]]]:
-    """Parts of the labels, with each figure whose whole interval is clearly below the overall."""
-
-    def falls_short(key: str, figure: dict) -> bool:
-        overall = figures["overall"]["metrics"][key]["value"]
-        return figure["high"] is not None and figure["high"] < overall - _NOTABLE_SHORTFALL
-
-    weak_parts = []
-    for part in figures["depths"] + figures["domains"] + figures["files"]:
-        metrics = part["metrics"]
-        weak = {key: metrics[key] for key in _COMPARABLE_METRICS if falls_short(key, metrics[key])}
-        if weak:
-            weak_parts.append((part["name"], weak))
-    return weak_parts
-
-
-def _figure(figure: dict[str, float | None]) -> str:
+def _figure(figure: Estimate) -> str:
     if figure["value"] is None:
         return "undefined"
     interval = "" if figure["low"] is None else " ({low:.3f} to {high:.3f})"

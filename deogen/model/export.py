@@ -57,7 +57,7 @@ def write_trained(
 
 
 def out_of_fold_table(trained: Trained) -> pd.DataFrame:
-    rows = trained.out_of_fold
+    rows, levels = trained.out_of_fold, trained.model.card.calibration.thresholds
     return pd.DataFrame(
         {
             **trained.variants.names(),
@@ -66,6 +66,8 @@ def out_of_fold_table(trained: Trained) -> pd.DataFrame:
             "fold": rows.fold,
             "score": rows.score,
             "prediction": np.where(rows.deleterious, "deleterious", "benign"),
-            "evidence": pd.Series(rows.evidence).map(EVIDENCE_NAMES),
+            "evidence": pd.Series(rows.points).map(EVIDENCE_NAMES) if levels else None,
+            "evidence_score": rows.evidence_score,
+            "evidence_points": rows.points if levels else None,
         }
     )

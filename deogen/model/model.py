@@ -1,9 +1,10 @@
 """A trained model."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +12,53 @@ from numpy.typing import NDArray
 from deogen.errors import UsageError
 from deogen.features.feature import Feature
 from deogen.features.registry import FEATURE_SETS, FEATURES, FeatureSet
-from deogen.model.calibration import Calibration
-from deogen.model.known import KnownVariants
+from deogen.model.card import Card, Histogram
+from deogen.model.odds import look_up
 from deogen.model.scorer import Scorer
 from deogen.variants.proteome import human_proteome
+from deogen.variants.substitution import Variants
+
+_PREFIX_SHIFT = np.uint64(43)
+
+
+@dataclass(frozen=True)
+class TrainingVariants:
+    """The variants that a model was trained on, by hash."""
+
+    hashes: NDArray[np.uint64]  # sorted
+
+    @classmethod
+    def of(cls, variants: Variants) -> Self:
+        return cls(np.sort(_hashes(variants)))
+
+    def holds(self, variants: Variants) -> NDArray[np.bool_]:
+        hashes = _hashes(variants)
+        known = self._has_prefix[hashes >> _PREFIX_SHIFT]
+        known[known.nonzero()] = look_up(self.hashes, hashes[known])[1]
+        return known
+
+    @cached_property
+    def _has_prefix(self) -> NDArray[np.bool_]:
+        """Rules out most variants far sooner than a search does."""
+        table = np.zeros(2 ** (64 - int(_PREFIX_SHIFT)), bool)
+        table[self.hashes >> _PREFIX_SHIFT] = True
+        return table
+
+
+def _hashes(variants: Variants) -> NDArray[np.uint64]:
+    change = variants.position.astype(np.uint64) << 5 | variants.mutant
+    mixed: np.ndarray = _accession_hashes()[variants.protein] << 32 | change
+    # The finaliser of SplitMix64 (Steele et al. 2014).
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB
+    return mixed ^ mixed >> 31
+
+
+@cache
+def _accession_hashes() -> NDArray[np.uint64]:
+    # The last entry serves `NOT_IN_PROTEOME`, so that a new sequence matches no label.
+    accessions = [*human_proteome().accessions, ""]
+    return np.array([zlib.crc32(accession.encode()) for accession in accessions], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -27,20 +71,18 @@ class Folds:
 
 @dataclass(frozen=True)
 class Model:
-    """`card` holds the model's settings and figures as JSON values; see `model.card`."""
-
-    card: dict[str, Any]
+    card: Card
     scorer: Scorer
-    known: KnownVariants
+    training_variants: TrainingVariants
     folds: Folds | None
 
     @property
     def name(self) -> str:
-        return self.card["name"]
+        return self.card.name
 
     @property
     def version(self) -> str:
-        return self.card["version"]
+        return self.card.version
 
     @property
     def label(self) -> str:
@@ -49,7 +91,7 @@ class Model:
     @property
     def threshold(self) -> float:
         """A score above this is called deleterious."""
-        return self.card["threshold"]
+        return self.card.threshold
 
     @property
     def baseline(self) -> float:
@@ -57,7 +99,11 @@ class Model:
 
     @property
     def has_effect(self) -> bool:
-        return self.scorer.effect is not None
+        return self.scorer.inputs.change_models[0].effect is not None
+
+    @property
+    def has_evidence_score(self) -> bool:
+        return self.scorer.inputs.change_models[0].evidence is not None
 
     @property
     def has_folds(self) -> bool:
@@ -65,12 +111,12 @@ class Model:
 
     @property
     def feature_set(self) -> FeatureSet:
-        return FEATURE_SETS[self.card["feature_set"]]
+        return FEATURE_SETS[self.card.feature_set]
 
     @cached_property
     def features(self) -> tuple[Feature, ...]:
         """The forest's inputs, in order."""
-        return tuple(FEATURES[feature["code"]] for feature in self.card["features"])
+        return tuple(FEATURES[feature["code"]] for feature in self.card.features)
 
     @cached_property
     def group_columns(self) -> list[int]:
@@ -86,26 +132,19 @@ class Model:
         codes = [group.code for group in self.groups]
         return [codes.index(feature.group) for feature in self.features]
 
-    @cached_property
-    def calibration(self) -> Calibration:
-        return Calibration.from_json(self.card["calibration"])
-
     @property
-    def histograms(self) -> dict[str, dict[str, list]]:
+    def histograms(self) -> dict[str, Histogram]:
         """For each group's raw value, its spread among the training variants of either class."""
-        return self.card["histograms"]
+        return self.card.histograms
 
     @cached_property
     def trained_proteins(self) -> list[int]:
         """The indexes of the proteins with a training label."""
-        return self._indexes("trained_proteins")
+        return _indexes(self.card.trained_proteins)
 
     @cached_property
     def scanned_proteins(self) -> list[int]:
-        return self._indexes("scanned_proteins")
-
-    def _indexes(self, key: str) -> list[int]:
-        return [human_proteome().index_of[accession] for accession in self.card[key].split()]
+        return _indexes(self.card.scanned_proteins)
 
     def kept_folds(self) -> Folds:
         if self.folds is None:
@@ -114,3 +153,7 @@ class Model:
 
     def fold_of(self, protein: np.ndarray) -> NDArray[np.int8]:
         return self.kept_folds().of_protein[protein]
+
+
+def _indexes(accessions: str) -> list[int]:
+    return [human_proteome().index_of[accession] for accession in accessions.split()]

@@ -38,5 +38,5 @@ class Rows:
     def __len__(self) -> int:
         return len(self.protein)
 
-    def __getitem__(self, chosen: np.ndarray) -> Self:
+    def __getitem__(self, chosen: slice | np.ndarray) -> Self:
         return type(self)(*(array[chosen] for array in vars(self).values()))

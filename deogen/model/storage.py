@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import cache
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from deogen.archives import json_array, json_value, open_archive, save_archive, write_json
 from deogen.errors import UnusableFileError
 from deogen.locations import shipped
-from deogen.model.known import KnownVariants
-from deogen.model.model import Folds, Model
+from deogen.model.card import Card
+from deogen.model.model import Folds, Model, TrainingVariants
 from deogen.model.scorer import Scorer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED_MODELS = ("default", "deogen2")
 MODEL_FILE, CARD_FILE, FOLDS_FOLDER = "model.npz", "card.json", "folds"
 _REMEDY = "install or train the model again"
@@ -25,13 +25,15 @@ _REMEDY = "install or train the model again"
 def save_model(model: Model, folder: Path) -> None:
     """The card goes inside the archive, whose checksums cover it; card.json is for readers."""
     if model.folds:
-        parts = {str(k): model.folds.scorer(k).arrays() for k in range(model.card["n_folds"])}
+        parts = {str(k): model.folds.scorer(k).arrays() for k in range(model.card.n_folds)}
         (folder / FOLDS_FOLDER).mkdir()
         for name, arrays in (parts | {"proteins": {"fold": model.folds.of_protein}}).items():
             path = folder / FOLDS_FOLDER / f"{name}.npz"
             save_archive(path, FORMAT_VERSION, {"version": model.version, **arrays})
-    write_json(folder / CARD_FILE, model.card)
-    learned = {"card": json_array(model.card), **asdict(model.known), **model.scorer.arrays()}
+    card = model.card.as_json()
+    write_json(folder / CARD_FILE, card)
+    hashes = model.training_variants.hashes
+    learned = {"card": json_array(card), "hashes": hashes, **model.scorer.arrays()}
     save_archive(folder / MODEL_FILE, FORMAT_VERSION, learned)
 
 
@@ -46,10 +48,39 @@ def load_model(folder: Path) -> Model:
             folder, "is not a model; name default, deogen2 or a folder that `deogen train` wrote."
         )
     with open_archive(folder / MODEL_FILE, FORMAT_VERSION, _REMEDY) as arrays:
-        card = json_value(arrays["card"])
-        known = KnownVariants(arrays["hashes"], arrays["evidence"])
-        folds = _folds(folder / FOLDS_FOLDER, card["version"])
-        return Model(card, Scorer.from_arrays(arrays), known, folds)
+        stored = json_value(arrays["card"])
+        card = Card.from_json(_card_of_format_1(stored) if _is_format_1(arrays) else stored)
+        folds = _folds(folder / FOLDS_FOLDER, card.version)
+        return Model(card, _scorer(arrays), TrainingVariants(arrays["hashes"]), folds)
+
+
+def _scorer(arrays: Mapping[str, np.ndarray]) -> Scorer:
+    if _is_format_1(arrays):  # It has one model of effect, which serves every protein.
+        arrays = {"change.0." * key.startswith("effect.") + key: arrays[key] for key in arrays}
+    return Scorer.from_arrays(arrays)
+
+
+def _is_format_1(arrays: Mapping[str, np.ndarray]) -> bool:
+    return int(arrays["format_version"]) == 1
+
+
+def _card_of_format_1(card: dict[str, Any]) -> dict[str, Any]:
+    """Its levels were bands of `score`, which knows the gene, so they are dropped."""
+    figures = card["figures"]
+    for part in figures["depths"]:
+        fewest, _, most, _ = part["name"].split()  # "10 to 29 homologs", "300 or more homologs"
+        part |= {"fewest": int(fewest), "under": int(most) + 1 if most.isdigit() else None}
+    for scores in figures["reliability"]:
+        scores["start"], scores["end"] = scores.pop("from"), scores.pop("to")
+    return card | {
+        "layers": {},
+        "calibration": {},
+        "why_no_levels": (
+            "Evidence levels are withheld, since this model's judged the gene as well as the "
+            "change: train it again."
+        ),
+        "figures": figures | {"evidence": None},
+    }
 
 
 def _folds(folder: Path, version: str) -> Folds | None:
@@ -63,7 +94,7 @@ def _folds(folder: Path, version: str) -> Folds | None:
     @cache
     def scorer(fold: int) -> Scorer:
         with part(str(fold)) as arrays:
-            return Scorer.from_arrays(arrays)
+            return _scorer(arrays)
 
     if not folder.is_dir():
         return None

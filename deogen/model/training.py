@@ -2,8 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,25 +13,28 @@ from deogen.features.atlas import Atlas, shipped_atlas
 from deogen.features.effect import EFFECT
 from deogen.features.registry import FEATURE_SETS, FEATURES
 from deogen.features.sites import OUTSIDE_DOMAINS, Sites
-from deogen.model.calibration import Calibration, calibrate
-from deogen.model.card_figures import OutOfFold, summarise
+from deogen.model.calibration import WINDOW_LABELS, Calibration, calibrate, enough_labels, opposes
+from deogen.model.card import AtlasEntry, Card, Histogram, LabelFileEntry
 from deogen.model.effect import Measurements
 from deogen.model.folds import Split, make_folds
-from deogen.model.forest_check import check_against_treeinterpreter
-from deogen.model.known import KnownVariants
-from deogen.model.model import Folds, Model
+from deogen.model.forest import check_against_treeinterpreter
+from deogen.model.learner import Examples, Learner, cross_validate, gains, in_disease_gene, medians
+from deogen.model.model import Folds, Model, TrainingVariants
 from deogen.model.rows import Rows
 from deogen.model.scorer import Scorer
-from deogen.model.validation import Learner, calls_by_outside_threshold, cross_validate
+from deogen.model.validation import OutOfFold, calls_by_outside_threshold, summarise
 from deogen.parallel import core_count, in_chunks
 from deogen.sources.assay import Assay
 from deogen.sources.labels import Labels
-from deogen.stats import best_threshold, ranks
+from deogen.stats import FEWEST_UNITS, best_threshold, gene_balanced_weights, ranks
 from deogen.variants.errors import listed
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
 HISTOGRAM_BINS = 30
+# If genes with a pathogenic label hold fewer of the benign labels, the forest needs all genes.
+_BENIGN_SHARE_NEEDED = 0.1
+_NO_LEVELS = "This model gives no evidence levels: "
 
 
 @dataclass(frozen=True)
@@ -64,30 +66,53 @@ def train(
     if scans and EFFECT not in columns:
         raise UsageError(f"The features '{features}' make no use of scans: leave out --scans.")
     _check_held(atlas, Variants.joined([variants, *(assay.variants for assay in scans)]))
-    learner = Learner(feature_set, columns, clusters, seed, core_count(jobs))
+    jobs = core_count(jobs)
     fold_of_row, fold_of_protein = make_folds(variants.protein, clusters, split, n_folds, seed)
 
     def rows_of(these: Variants) -> Rows:
         def part(rows: slice) -> Rows:
             return Rows.of(Sites(these[rows], atlas, feature_set.domains), columns, clusters)
 
-        return Rows.joined(in_chunks(part, len(these), learner.jobs))
+        return Rows.joined(in_chunks(part, len(these), jobs))
 
     rows = rows_of(variants)
-    measurements = _measurements(scans, rows_of) if scans else None
-    validation = cross_validate(
-        learner, rows, pathogenic, trusted, fold_of_row, measurements, fold_of_protein
+    examples, measurements = Examples(rows, pathogenic), _measurements(scans, rows_of)
+    as_published = feature_set.counts_own_cluster
+    why_no_levels = _why_no_evidence(as_published, split, examples[trusted], fold_of_row[trusted])
+    learner = Learner(
+        feature_set,
+        columns,
+        clusters,
+        typical=None if as_published else medians(rows.inputs),
+        disease_genes_only=not as_published and _disease_genes_suffice(examples[trusted]),
+        learns_evidence=not why_no_levels,
+        seed=seed,
+        jobs=jobs,
     )
-    scorer, estimator, inputs = learner.fit(rows[trusted], pathogenic[trusted], measurements)
-    check_against_treeinterpreter(estimator, scorer.forest, inputs)
+    validation = cross_validate(
+        learner, examples, trusted, fold_of_row, measurements, fold_of_protein
+    )
+    change_models = [scorer.inputs.change_models[0] for scorer in validation.scorers]
+    served = fold_of_protein if any(change_models[0]) else None
+    change_models = change_models[:1] if served is None else change_models
+    scorer, estimator = learner.fit_forest(examples[trusted], change_models, served)
+    inputs = scorer.inputs.of(rows[trusted], columns)
+    check_against_treeinterpreter(estimator, scorer.forest, scorer.inputs.filled(inputs))
 
-    scores, calibration = validation.scores, Calibration({})
-    if split == Split.homology:
-        calibration = calibrate(scores, pathogenic, seed, genes=variants.protein)
+    scores, evidence_scores = validation.scores, validation.evidence_scores
+    counted = learner.for_forest(examples)
+    deleterious = calls_by_outside_threshold(scores, pathogenic, fold_of_row, counted)
+    calibration, points = Calibration({}), np.zeros(len(scores), np.int8)
+    if evidence_scores is not None:
+        genes, weights = variants.protein, gene_balanced_weights(pathogenic, variants.protein)
+        calibration = calibrate(evidence_scores, pathogenic, seed, genes, weights, deleterious)
+        points = calibration.points(evidence_scores)
+        points[opposes(points, deleterious)] = 0
+        why_no_levels = "" if calibration.thresholds else _NO_LEVELS + "its labels prove none."
     out_of_fold = OutOfFold(
         score=scores,
         pathogenic=pathogenic,
-        deleterious=calls_by_outside_threshold(scores, pathogenic, fold_of_row),
+        deleterious=deleterious,
         fold=fold_of_row,
         protein=variants.protein,
         cluster=rows.cluster,
@@ -95,49 +120,78 @@ def train(
         in_domain=rows.family != OUTSIDE_DOMAINS,
         in_file=labels.in_file,
         file_names=[file.name for file in labels.files],
-        evidence=calibration.levels(scores),
+        evidence_score=evidence_scores,
+        points=points,
     )
     cluster_sizes = np.unique(rows.cluster, return_counts=True)[1]
-    card = {
-        "name": name,
-        "version": _version(scorer),
-        "feature_set": features,
-        "atlas": _atlas_entry(atlas),
-        "split": split.value,
-        "seed": seed,
-        "n_folds": n_folds,
-        "settings": learner.forest_settings,
-        "labels": {
-            "files": list(map(asdict, labels.files)),
+    card = Card(
+        name=name,
+        version=_version(scorer),
+        feature_set=features,
+        atlas=_atlas_entry(atlas),
+        layers={},
+        split=split,
+        seed=seed,
+        n_folds=n_folds,
+        settings=learner.forest_settings
+        | ({} if as_published else {"missing_values": "median"})
+        | ({"genes": "with a pathogenic label"} if learner.disease_genes_only else {}),
+        labels={
+            "files": [
+                LabelFileEntry(name=f.name, sha256=f.sha256, counts=f.counts, notes=f.notes)
+                for f in labels.files
+            ],
             "counts": labels.counts,
             "not_fitted": int(np.count_nonzero(~trusted)),
         },
-        "scans": [assay.name for assay in scans],
-        "clusters": {
-            "count": len(cluster_sizes),
-            "largest_share": cluster_sizes.max() / len(scores),
-        },
-        "features": [
+        scans=[assay.name for assay in scans],
+        clusters={"count": len(cluster_sizes), "largest_share": cluster_sizes.max() / len(scores)},
+        features=[
             {"code": f.code, "name": f.name, "group": f.group, "meaning": f.meaning}
             for f in columns
         ],
-        "threshold": best_threshold(scores, pathogenic),
-        "gains": validation.gains,
-        "calibration": calibration.as_json(),
-        "figures": summarise(out_of_fold, seed),
-        "histograms": {
+        threshold=best_threshold(scores[counted], pathogenic[counted]),
+        gains=gains(learner, validation, pathogenic, fold_of_row),
+        calibration=calibration,
+        why_no_levels=why_no_levels,
+        figures=summarise(out_of_fold, seed),
+        histograms={
             feature.code: _histogram(values, pathogenic[trusted])
             for feature, values in zip(columns, inputs.T, strict=True)
-            if not feature.under
         },
-        "trained_proteins": _accessions(variants.protein),
-        "scanned_proteins": _accessions(measurements.rows.protein) if measurements else "",
-    }
+        trained_proteins=_accessions(variants.protein),
+        scanned_proteins=_accessions(measurements.rows.protein) if measurements else "",
+    )
     folds = (
         None if fold_of_protein is None else Folds(fold_of_protein, validation.scorers.__getitem__)
     )
-    known = KnownVariants.of(variants[trusted], out_of_fold.evidence[trusted])
-    return Trained(Model(card, scorer, known, folds), variants, out_of_fold, estimator)
+    model = Model(card, scorer, TrainingVariants.of(variants[trusted]), folds)
+    return Trained(model, variants, out_of_fold, estimator)
+
+
+def _why_no_evidence(
+    as_published: bool, split: Split, examples: Examples, fold_of_row: NDArray[np.int8]
+) -> str:
+    if as_published:
+        return _NO_LEVELS + "the paper's features cannot judge a change apart from its gene."
+    if split != Split.homology:
+        return _NO_LEVELS + "scores from leaky folds cannot be calibrated."
+    genes = examples.rows.protein
+    weights = gene_balanced_weights(examples.pathogenic, genes)
+    folds = np.unique(fold_of_row[weights > 0])
+    if enough_labels(examples.pathogenic, genes, weights) and len(folds) > 1:
+        return ""
+    return (
+        f"{_NO_LEVELS}they need {WINDOW_LABELS} pairs of a pathogenic and a benign label within "
+        f"one gene, from {FEWEST_UNITS} genes in several homology clusters, and its labels have "
+        f"{weights.sum() / 2:.0f} from {len(np.unique(genes[weights > 0]))}."
+    )
+
+
+def _disease_genes_suffice(examples: Examples) -> bool:
+    benign = ~examples.pathogenic
+    kept = np.count_nonzero(benign & in_disease_gene(examples))
+    return bool(kept >= max(WINDOW_LABELS, _BENIGN_SHARE_NEEDED * benign.sum()))
 
 
 def _check_held(atlas: Atlas, variants: Variants) -> None:
@@ -149,7 +203,11 @@ def _check_held(atlas: Atlas, variants: Variants) -> None:
         )
 
 
-def _measurements(scans: Sequence[Assay], rows_of: Callable[[Variants], Rows]) -> Measurements:
+def _measurements(
+    scans: Sequence[Assay], rows_of: Callable[[Variants], Rows]
+) -> Measurements | None:
+    if not scans:
+        return None
     fitness = [assay.measured[assay.mapped] for assay in scans]
     return Measurements(
         Rows.joined([rows_of(assay.variants) for assay in scans]),
@@ -159,11 +217,10 @@ def _measurements(scans: Sequence[Assay], rows_of: Callable[[Variants], Rows]) -
 
 
 def _version(scorer: Scorer) -> str:
-    """A digest of what was learned: two models with one version give the same scores."""
     return hashlib.sha256(b"".join(a.tobytes() for a in scorer.arrays().values())).hexdigest()[:8]
 
 
-def _atlas_entry(atlas: Atlas) -> dict[str, str]:
+def _atlas_entry(atlas: Atlas) -> AtlasEntry:
     own = atlas.fingerprint != shipped_atlas().fingerprint
     return {"fingerprint": atlas.fingerprint, "folder": str(atlas.folder.resolve()) if own else ""}
 
@@ -172,7 +229,7 @@ def _accessions(protein: np.ndarray) -> str:
     return " ".join(human_proteome().accessions[index] for index in np.unique(protein))
 
 
-def _histogram(values: NDArray[np.float32], pathogenic: NDArray[np.bool_]) -> dict[str, Any]:
+def _histogram(values: NDArray[np.float32], pathogenic: NDArray[np.bool_]) -> Histogram:
     """Counts by class; the outer bins take in the half per cent at either end."""
     known = ~np.isnan(values)
     span = np.quantile(values[known], [0.005, 0.995]).astype(float) if known.any() else np.zeros(2)

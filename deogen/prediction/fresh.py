@@ -57,7 +57,7 @@ def fresh_predictor(
         own_domains=search_domains(protein.sequence, pfam) if is_new else None,
         own_gene=gene.values,
         covered=aligned.covered,
-        note=joined(note, gene.note),
+        afresh=joined(note, gene.note),
     )
 
 

@@ -16,13 +16,39 @@ from deogen.features.context.domains import Domain, domains
 from deogen.features.effect import EFFECT
 from deogen.features.sites import Sites
 from deogen.features.tracks import TrackSource
+from deogen.model.calibration import Withheld
 from deogen.model.model import Model
 from deogen.model.rows import Rows
 from deogen.model.storage import load_model, model_folder
 from deogen.parallel import in_chunks
-from deogen.prediction.scores import Scores
+from deogen.variants.humsavar import BENIGN, PATHOGENIC, humsavar
 from deogen.variants.proteome import Protein
 from deogen.variants.substitution import Variants
+
+
+@dataclass(frozen=True)
+class Scores:
+    """What a predictor says of many variants: one entry for each, in the order given."""
+
+    score: NDArray[np.float64]
+    deleterious: NDArray[np.bool_]
+    evidence_score: NDArray[np.float64] | None
+    points: NDArray[np.int8] | None  # 0 where withheld; None if no level can be given
+    withheld: NDArray[np.uint8]  # values of `Withheld`
+    known: NDArray[np.intp]  # rows of `humsavar()`
+    in_training: NDArray[np.bool_]
+    alignment_depth: NDArray[np.int32]  # homologs in the protein's alignment
+    effect: NDArray[np.float32] | None  # molecular effect, 0 to 1, where the model has one
+    inputs: NDArray[np.float32]  # (variants, model.features); NaN is missing
+    contributions: NDArray[np.float64] | None  # (variants, model.groups), if explained
+
+    def withholding(self, rows: NDArray[np.bool_], reason: Withheld) -> Self:
+        """Without the evidence in `rows` that the `reason` speaks against."""
+        if self.points is None:
+            return self
+        rows = rows & (self.points > 0 if reason.withholds_pp3 else self.points < 0)
+        withheld = np.where(rows, np.uint8(reason), self.withheld)
+        return replace(self, points=self.points * ~rows, withheld=withheld)
 
 
 @dataclass(frozen=True)
@@ -36,7 +62,16 @@ class Predictor:
     own_domains: list[Domain] | None = None
     own_gene: dict[int, float] = field(default_factory=dict)  # by column, for a new sequence
     covered: NDArray[np.bool_] | None = None  # by position, where a user's alignment has residues
-    note: str = ""  # what every result must say; set only where the features were computed afresh
+    afresh: str = ""  # if the features were not read from the atlas: a note on how they were made
+
+    @property
+    def calibrated(self) -> bool:
+        return bool(self.model.card.calibration.thresholds) and not self.afresh
+
+    @property
+    def note(self) -> str:
+        """What every result must say."""
+        return self.afresh or self.model.card.why_no_levels
 
     def score(self, variants: Variants, *, explain: bool = False, jobs: int = 1) -> Scores:
         parts = in_chunks(lambda rows: self._score(variants[rows], explain), len(variants), jobs)
@@ -47,28 +82,37 @@ class Predictor:
         model, scorer = self.model, self.model.scorer
         sites = Sites(variants, self.source, model.feature_set.domains, self.own_domains)
         rows = Rows.of(sites, model.features, self.clusters)
-        inputs = scorer.inputs(rows, model.features)
+        inputs = scorer.inputs.of(rows, model.features)
         for column, value in self.own_gene.items():
             inputs[:, column] = value
-        contributions = None
+        filled, runs, contributions = scorer.inputs.filled(inputs), sites.run_starts, None
         if explain:
-            score, contributions = scorer.forest.explain(
-                inputs, model.group_of_feature, run_starts=sites.run_starts
-            )
+            groups = model.group_of_feature
+            score, contributions = scorer.forest.explain(filled, groups, run_starts=runs)
         else:
-            score = scorer.forest.predict(inputs, run_starts=sites.run_starts)
-        in_training, held_out_evidence = model.known.find(variants)
-        evidence = model.calibration.levels(score)
-        evidence[in_training] = held_out_evidence
-        return Scores(
+            score = scorer.forest.predict(filled, run_starts=runs)
+        evidence_score = scorer.inputs.evidence_scores(filled, variants.protein, runs)
+        points = None
+        if self.calibrated and evidence_score is not None:
+            points = model.card.calibration.points(evidence_score)
+        scores = Scores(
             score=score,
             deleterious=score > model.threshold,
-            evidence=evidence if model.calibration.thresholds and not self.note else None,
-            in_training=in_training,
+            evidence_score=evidence_score,
+            points=points,
+            withheld=np.zeros(len(score), np.uint8),
+            known=humsavar().rows_of(variants),
+            in_training=model.training_variants.holds(variants),
             alignment_depth=sites.protein("homologs").astype(np.int32),
-            effect=inputs[:, model.features.index(EFFECT)] if scorer.effect else None,
+            effect=inputs[:, model.features.index(EFFECT)] if model.has_effect else None,
             inputs=inputs,
             contributions=contributions,
+        )
+        return (
+            scores.withholding(humsavar().is_classed(scores.known, BENIGN), Withheld.KNOWN_BENIGN)
+            .withholding(humsavar().is_classed(scores.known, PATHOGENIC), Withheld.KNOWN_PATHOGENIC)
+            .withholding(~scores.deleterious, Withheld.PREDICTED_BENIGN)
+            .withholding(scores.deleterious, Withheld.PREDICTED_DELETERIOUS)
         )
 
     def substitutions(self, protein: Protein) -> tuple[Variants, NDArray[np.bool_]]:
@@ -122,7 +166,7 @@ def load_predictor(model: str | PathLike[str] = "default") -> Predictor:
 @lru_cache(maxsize=8)
 def _load(folder: Path, _modified: int) -> Predictor:
     model = load_model(folder)
-    atlas = _atlas_of(folder, **model.card["atlas"])
+    atlas = _atlas_of(folder, **model.card.atlas)
     return Predictor(model, atlas, atlas.clusters, None if atlas.held.all() else atlas.held)
 
 

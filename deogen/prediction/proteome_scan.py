@@ -23,16 +23,18 @@ from deogen.variants.substitution import Variants
 MANIFEST = "_manifest.json"  # readers of Parquet folders skip names that start with _
 FINISHED = "_SUCCESS"
 RESIDUES_IN_A_PART = 50_000
-_FORMAT = 1
+_FORMAT = 2
 _COLUMNS = (
     *("accession", "gene", "variant", "position", "wild_type", "mutant", "status", "score"),
     *("prediction", "evidence", "in_training", "model", "alignment_depth", "effect"),
+    *("evidence_score", "evidence_points", "known", "note"),
 )
 _ENCODINGS = {
     "variant": "DELTA_BYTE_ARRAY",
     "position": "DELTA_BINARY_PACKED",
     "score": "BYTE_STREAM_SPLIT",
     "effect": "BYTE_STREAM_SPLIT",
+    "evidence_score": "BYTE_STREAM_SPLIT",
 }
 
 
@@ -87,7 +89,7 @@ def _fingerprint(model: str) -> str:
     proteins = [proteome[index] for index in range(0, len(proteome), len(proteome) // 20)]
     probes = [Variants.all_of(protein)[19:23] for protein in proteins]
     scores = [setup.score(probe, explain=False).score.round(9).tolist() for probe in probes]
-    described = json.dumps([setup.predictor.model.card, scores], sort_keys=True)
+    described = json.dumps([setup.predictor.model.card.as_json(), scores], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from deogen.model.calibration import EVIDENCE_NAMES
+from deogen.model.calibration import EVIDENCE_NAMES, Withheld
 from deogen.model.model import Model
-from deogen.prediction.predictor import Predictor
-from deogen.prediction.scores import Scores
+from deogen.prediction.predictor import Predictor, Scores
 from deogen.prediction.summary import summarise
 from deogen.variants.errors import OK
+from deogen.variants.humsavar import humsavar
 from deogen.variants.notes import joined, mane_note
 from deogen.variants.proteome import Protein
 from deogen.variants.resolution import Outcome
@@ -20,6 +20,7 @@ from deogen.variants.substitution import Substitution, Variants
 KEYS = (
     *("input", "accession", "gene", "variant", "status", "reason", "score", "prediction"),
     *("evidence", "transcript", "note", "in_training", "model", "alignment_depth", "effect"),
+    *("evidence_score", "evidence_points", "known"),
 )
 EXPLANATION_KEYS = ("baseline", "contributions", "features")
 VERDICTS = ("benign", "deleterious")
@@ -46,6 +47,10 @@ class Prediction:
     model: str = field(repr=False)
     alignment_depth: int = field(repr=False)
     effect: float | None = field(repr=False)
+    evidence_score: float | None = field(repr=False)
+    evidence_points: int | None = field(repr=False)
+    known: str | None = field(repr=False)
+    withheld: Withheld = field(repr=False)
     baseline: float = field(repr=False)
     contributions: dict[str, float] = field(repr=False)
     features: dict[str, float | None] = field(repr=False)
@@ -100,6 +105,8 @@ def _prediction(
     features = {code: inputs[code] for code in codes}
     score, verdict = float(scores.score[row]), VERDICTS[int(scores.deleterious[row])]
     depth = int(scores.alignment_depth[row])
+    points = None if scores.points is None else int(scores.points[row])
+    withheld = Withheld(scores.withheld[row])
     name = f"{protein.short_name} {change}"
     return Prediction(
         input=text,
@@ -108,13 +115,17 @@ def _prediction(
         variant=str(change),
         score=score,
         prediction=verdict,
-        evidence=None if scores.evidence is None else EVIDENCE_NAMES[int(scores.evidence[row])],
+        evidence=None if points is None else EVIDENCE_NAMES[points],
         transcript=outcome.transcript or None,
-        note=joined(outcome.note, note) or None,
+        note=joined(outcome.note, withheld.note, note) or None,
         in_training=bool(scores.in_training[row]),
         model=model.label,
         alignment_depth=depth,
         effect=None if scores.effect is None else _number(scores.effect[row]),
+        evidence_score=None if scores.evidence_score is None else float(scores.evidence_score[row]),
+        evidence_points=points,
+        known=humsavar().described(scores.known[row : row + 1])[0] or None,
+        withheld=withheld,
         baseline=float(model.baseline),
         contributions=contributions,
         features=features,

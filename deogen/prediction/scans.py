@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deogen.model.calibration import Withheld
 from deogen.prediction.arrays import number_array, repeated, text_array, text_scalar, words_array
 from deogen.prediction.setup import Options, Setup, set_up, whole_protein
 from deogen.prediction.table import in_order, score_columns
@@ -31,6 +32,11 @@ def scan_columns(setup: Setup, protein: Protein, *, explain: bool = False) -> di
     }
     parts = columns["wild_type"], columns["position"].cast(pa.string()), columns["mutant"]
     columns["variant"] = pc.binary_join_element_wise(*parts, text_scalar(""))
+    withheld = np.zeros(len(variants), np.uint8)
+    withheld[scored] = scores.withheld
+    naming = joined(setup.naming, numbering_note(protein))
+    notes = [joined(naming, reason.note, setup.predictor.note) for reason in Withheld]
+    columns["note"] = words_array(notes, withheld)
     return columns | score_columns(setup.predictor.model, scores, scored)
 
 
@@ -43,9 +49,6 @@ def scan_table(setup: Setup, protein: Protein, *, explain: bool = False) -> pa.T
         "input": pc.binary_join_element_wise(columns["accession"], variant, text_scalar(" ")),
         "reason": text_array(["", Kind.START_LOSS.error("").reason]).take(unscored),
         "transcript": repeated(setup.resolver.transcript, count),
-        "note": repeated(
-            joined(setup.naming, numbering_note(protein), setup.predictor.note), count
-        ),
     }
     table = in_order(columns)
     for name in ("position", "wild_type", "mutant"):

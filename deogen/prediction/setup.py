@@ -8,8 +8,7 @@ from typing import TypedDict, Unpack
 
 from deogen.errors import UsageError
 from deogen.parallel import core_count
-from deogen.prediction.predictor import Predictor, load_predictor
-from deogen.prediction.scores import Scores
+from deogen.prediction.predictor import Predictor, Scores, load_predictor
 from deogen.variants.identifiers import is_sequence, own_protein, protein_named
 from deogen.variants.notation import split_names
 from deogen.variants.notes import naming_note

@@ -1,6 +1,6 @@
 """Gene-level features for a sequence of one's own, which has no gene.
 
-They cannot be left missing. In training that marks a gene that nobody has studied, and the models
+They cannot be left missing. To `deogen2` that marks a gene that nobody has studied, and it would
 then call almost every change benign.
 """
 
@@ -40,7 +40,7 @@ def median_gene(predictor: Predictor, proteins: list[int]) -> dict[int, float]:
             own = (
                 feature.compute(sites)
                 if feature.compute
-                else model.scorer.odds.of_pathways(indexes)
+                else model.scorer.inputs.odds.of_pathways(indexes)
             )
             known = own[~np.isnan(own)]
             values[column] = float(np.median(known)) if len(known) else np.nan

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from deogen.features.feature import Feature
+from deogen.features.registry import GENE_GROUPS
 from deogen.model.model import Model
 
 _NOTABLE = 0.01  # a smaller contribution is not worth a mention
@@ -19,19 +20,26 @@ def summarise(
     features: Mapping[str, float | None],
     homologs: int,
 ) -> str:
-    """The verdict, the features that pushed each way, and any reason for caution."""
-    sign = 1 if verdict == "deleterious" else -1
+    """The verdict, what the change and what the gene add, and any reason for caution."""
     ranked = sorted(model.groups, key=lambda group: -abs(contributions[group.code]))
 
-    def pushing(direction: int, count: int) -> str:
-        groups = [group for group in ranked if direction * contributions[group.code] >= _NOTABLE]
-        return _listed([_named(group, features[group.code]) for group in groups[:count]])
+    def pushing(direction: int, count: int, *, gene: bool) -> str:
+        """A feature without a value is no reason, whatever the forest made of the gap."""
+        groups = [
+            group
+            for group in ranked
+            if direction * contributions[group.code] >= _NOTABLE
+            and features[group.code] is not None
+            and (group.code in GENE_GROUPS) == gene
+        ]
+        return _listed([_named(group) for group in groups[:count]])
 
-    agreeing, opposing = pushing(sign, 3), pushing(-sign, 2)
-    because = f", mainly because of {agreeing}" if agreeing else ""
-    sentences = [f"{name} is predicted to be {verdict}{because}."]
-    if opposing:
-        sentences.append(f"Pointing the other way: {opposing}.")
+    sentences = [f"{name} is predicted to be {verdict}."]
+    for subject, gene in (("The change", False), ("The gene", True)):
+        total = sum(contributions[g.code] for g in ranked if (g.code in GENE_GROUPS) == gene)
+        leading = pushing(1 if total > 0 else -1, 3, gene=gene)
+        mainly = f", mainly through {leading}" if leading else ""
+        sentences.append(f"{subject} adds {total:+z.2f} to the score{mainly}.")
     if abs(score - model.threshold) < _CLOSE_CALL:
         sentences.append(f"The score is close to the threshold of {model.threshold:.2f}.")
     if homologs < _FEW_HOMOLOGS:
@@ -40,10 +48,9 @@ def summarise(
     return " ".join(sentences)
 
 
-def _named(group: Feature, value: float | None) -> str:
-    """The name as it stands inside a sentence. A missing value can move a score too."""
-    name = group.name[0].lower() + group.name[1:] if group.name[1].islower() else group.name
-    return f"{name} (for which there is no value)" if value is None else name
+def _named(group: Feature) -> str:
+    """The name as it stands inside a sentence."""
+    return group.name[0].lower() + group.name[1:] if group.name[1].islower() else group.name
 
 
 def _listed(names: list[str]) -> str:

@@ -1,24 +1,24 @@
 """The table of results for many variants, whether they were scored or not."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from deogen.model.calibration import EVIDENCE_NAMES
+from deogen.model.calibration import EVIDENCE_NAMES, Withheld
 from deogen.model.model import Model
 from deogen.prediction.arrays import number_array, repeated, text_array, words_array
+from deogen.prediction.predictor import Scores
 from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS
-from deogen.prediction.scores import Scores
 from deogen.prediction.setup import Setup
+from deogen.variants.humsavar import UNKNOWN_VARIANT, humsavar
 from deogen.variants.notes import joined
 from deogen.variants.readers.records import Record
 from deogen.variants.resolution import Outcome, Resolved
 
-_LEVELS = sorted(EVIDENCE_NAMES)
-_SPLICING_NOTE = "The input suggests an effect on splicing, which deogen does not assess"
+_POINTS = range(min(EVIDENCE_NAMES), max(EVIDENCE_NAMES) + 1)
+_SPLICING_NOTE = "The input suggests an effect on splicing, which deogen does not assess."
 # In a flat table, `contributions` and `features` become a column for each feature.
 FLAT_PREFIXES = {"contributions": "contribution_", "features": "feature_"}
 
@@ -34,10 +34,16 @@ def score_columns(model: Model, scores: Scores, scored: NDArray[np.bool_]) -> di
         "model": repeated(model.label, count),
         "alignment_depth": number_array(scores.alignment_depth, scored),
         "effect": pa.nulls(count, pa.float32()),
+        "evidence_score": pa.nulls(count, pa.float64()),
+        "evidence_points": pa.nulls(count, pa.int32()),
+        "known": _known(scores.known, scored),
     }
-    if scores.evidence is not None:
-        names = [EVIDENCE_NAMES[level] for level in _LEVELS]
-        columns["evidence"] = words_array(names, scores.evidence - _LEVELS[0], scored)
+    if scores.evidence_score is not None:
+        columns["evidence_score"] = number_array(scores.evidence_score, scored)
+    if scores.points is not None:
+        names = [EVIDENCE_NAMES.get(points, "") for points in _POINTS]
+        columns["evidence"] = words_array(names, scores.points - _POINTS[0], scored)
+        columns["evidence_points"] = number_array(scores.points.astype(np.int32), scored)
     if scores.effect is not None:
         columns["effect"] = number_array(scores.effect, scored)
     if scores.contributions is not None:
@@ -54,6 +60,11 @@ def score_columns(model: Model, scores: Scores, scored: NDArray[np.bool_]) -> di
                 mask=number_array(~scored),
             )
     return columns
+
+
+def _known(rows: NDArray[np.intp], scored: NDArray[np.bool_]) -> pa.Array:
+    listed = rows != UNKNOWN_VARIANT
+    return words_array(["", *humsavar().described(rows[listed])], listed.cumsum() * listed, scored)
 
 
 def in_order(columns: dict[str, pa.Array]) -> pa.Table:
@@ -86,13 +97,12 @@ class Results:
         notes = [outcome.note for outcome in outcomes]
         rows = np.flatnonzero(resolved.ok)
         splicing = np.array([record.splicing for record in self.records], bool)[rows]
-        withheld = np.zeros(len(rows), bool)
-        if scores.evidence is not None:
-            withheld = splicing & (scores.evidence < 0)
-            scores = replace(scores, evidence=np.where(withheld, 0, scores.evidence))
-        for row, is_withheld in zip(rows[splicing], withheld[splicing], strict=True):
-            ending = ", so benign evidence is withheld." if is_withheld else "."
-            notes[row] = joined(notes[row], _SPLICING_NOTE + ending)
+        scores = scores.withholding(splicing, Withheld.SPLICING)
+        for row in rows[splicing]:
+            notes[row] = joined(notes[row], _SPLICING_NOTE)
+        withheld = scores.withheld > 0
+        for row, reason in zip(rows[withheld], scores.withheld[withheld].tolist(), strict=True):
+            notes[row] = joined(notes[row], Withheld(reason).note)
         if self.setup.predictor.note:
             for row in rows:
                 notes[row] = joined(notes[row], self.setup.predictor.note)

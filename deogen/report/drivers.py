@@ -72,8 +72,9 @@ def drivers_of(model: Model, prediction: Prediction) -> list[Driver]:
             group,
             prediction.contributions[group.code],
             prediction.features[group.code],
-            Spread(*(tuple(model.histograms[group.code][part]) for part in Spread._fields)),
+            Spread(tuple(counts["edges"]), tuple(counts["pathogenic"]), tuple(counts["benign"])),
         )
         for group in model.groups
+        for counts in [model.histograms[group.code]]
     ]
     return sorted(drivers, key=lambda driver: -abs(driver.contribution))

@@ -22,6 +22,7 @@ from deogen.variants.proteome import Protein, human_proteome
 # Whole-protein figures cost time and bytes by the residue, so the highest scores get them first.
 MAPPED_RESIDUES = 50_000
 _BLOCK_ROWS = 100
+_ROWS_OWN = ("evidence", "evidence_points", "note")
 
 
 def many_html(title: str, setup: Setup, rows: list[Row]) -> str:
@@ -42,7 +43,7 @@ def _blocks(setup: Setup, rows: list[Row]) -> Iterator[tuple[list[int], str]]:
             changes = [(_protein(setup, row), parse_change(row["variant"])) for row in block]
             for row, plain in zip(block, predictions_of(predictor, changes), strict=True):
                 # The file can add to the note, and can have benign evidence withheld.
-                prediction = replace(plain, evidence=row["evidence"], note=row["note"])
+                prediction = replace(plain, **{key: row[key] for key in _ROWS_OWN})
                 protein, change = plain.protein, plain.substitution
                 if len(protein) <= room:
                     room -= len(protein)

@@ -12,7 +12,6 @@ from deogen.prediction.tally import Tally
 from deogen.report.limits import within_limit
 from deogen.report.numbers import score_text
 from deogen.report.pages import render
-from deogen.report.trust import LEVELS
 from deogen.variants.readers.records import Record, Source
 
 Row = dict[str, Any]  # a result under the keys of JSON output, with its `row` and `urgency`
@@ -57,5 +56,5 @@ def _line(row: Row) -> dict[str, Any]:
         "remark": " ".join(filter(None, [row["reason"], row["note"]])),
         "trained": bool(row["in_training"]),
         "urgency": row["urgency"],
-        "level": LEVELS.get(row["evidence"], 0),
+        "level": row["evidence_points"] or 0,
     }

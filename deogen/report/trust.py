@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-from deogen.model.calibration import EVIDENCE_NAMES, REQUIRED_RATIOS
-from deogen.model.card_figures import DEPTH_EDGES
+from deogen.model.calibration import BAND_NAMES, REQUIRED_RATIOS
+from deogen.model.card import DEPTH_EDGES
 from deogen.model.model import Model
 from deogen.prediction.result import Prediction
-
-LEVELS = {name: level for level, name in EVIDENCE_NAMES.items()}
 
 
 class Fact(NamedTuple):
@@ -17,20 +15,23 @@ class Fact(NamedTuple):
 
 
 def ladder(model: Model) -> list[tuple[str, int]]:
-    """The name and number of each level that the model can give, from the most benign."""
-    return [(EVIDENCE_NAMES[level], level) for level in sorted([0, *model.calibration.thresholds])]
+    """The name and points of each band that the model can give, from the most benign."""
+    return [(BAND_NAMES[band.points], band.points) for band in model.card.calibration.bands]
 
 
-def evidence_meaning(evidence: str | None) -> str:
-    if evidence is None:
+def evidence_meaning(prediction: Prediction) -> str:
+    level = prediction.evidence_points
+    if level is None:
         return "This prediction is not calibrated, so it gives no evidence under PP3 or BP4."
-    level = LEVELS[evidence]
+    if prediction.withheld:
+        return prediction.withheld.note
     if level == 0:
         return "This prediction counts as evidence neither for pathogenicity nor against it."
     classes = ("pathogenic", "benign") if level > 0 else ("benign", "pathogenic")
     ratio = int(10 * REQUIRED_RATIOS[abs(level)]) / 10
     return (
-        f"Held-out scores at this level were at least {ratio:g} times as common among {classes[0]} "
+        f"Within a gene, held-out evidence scores at this level were"
+        f" at least {ratio:g} times as common among {classes[0]} "
         f"variants as among {classes[1]} ones. The calibration is deogen's own, not ClinGen's."
     )
 
@@ -50,7 +51,7 @@ def _training(prediction: Prediction) -> Fact:
         return Fact("Not a training variant", "Its label, if it has one, was not used in training.")
     text = "Its label was used in training, so the score is not an independent check."
     if prediction.evidence:
-        text += " The evidence level comes from its held-out score."
+        text += " Its evidence level comes from a model that never saw its gene."
     return Fact("A training variant", text, caution=True)
 
 
@@ -58,22 +59,20 @@ def _accuracy(model: Model, prediction: Prediction) -> list[Fact]:
     depth = prediction.alignment_depth
     homologs = f"{depth:,} {'homolog' if depth == 1 else 'homologs'} aligned"
     shallow = depth < DEPTH_EDGES[1]
-    if model.card["split"] != "homology":
+    if model.card.split != "homology":
         leak = "Related variants were on both sides of this model's folds, which overstates it."
         return [Fact("Accuracy is not known", leak, caution=True)]
 
-    if model.calibration.thresholds and prediction.evidence is None:  # The features are fresh.
+    if model.card.calibration.thresholds and prediction.evidence is None:  # The features are fresh.
         elsewhere = "The model's accuracy was measured with other alignments than this one."
         return [Fact(homologs, elsewhere, caution=True)]
 
-    figures = model.card["figures"]
-    fewest = max(edge for edge in DEPTH_EDGES if edge <= depth)
+    figures, at_depth = model.card.figures, model.card.accuracy_at_depth(depth)
     measured = [
         f"With {part['name']}, held-out calls found {found:.0%} of pathogenic variants "
         f"and flagged {1 - cleared:.0%} of benign ones."
-        for part in figures["depths"]
-        if part["name"].startswith(f"{fewest} ")
-        and (found := part["metrics"]["sensitivity"]["value"]) is not None
+        for part in filter(None, [at_depth])
+        if (found := part["metrics"]["sensitivity"]["value"]) is not None
         and (cleared := part["metrics"]["specificity"]["value"]) is not None
     ]
     unmeasured = "Accuracy was not measured at this depth."
@@ -82,10 +81,10 @@ def _accuracy(model: Model, prediction: Prediction) -> list[Fact]:
     overall = figures["overall"]["pathogenic"] / figures["overall"]["variants"]
     score = min(prediction.score, 1 - 1e-9)
     for band in figures["reliability"]:
-        if band["from"] <= score < band["to"]:
+        if band["start"] <= score < band["end"]:
             text = (
                 f"{band['pathogenic_share']['value']:.0%} of held-out variants that scored "
-                f"{band['from']:g} to {band['to']:g} were pathogenic, against {overall:.0%} of "
+                f"{band['start']:g} to {band['end']:g} were pathogenic, against {overall:.0%} of "
                 "all. This is not a patient's risk."
             )
             found_facts.append(Fact("Similar scores", text))

@@ -62,7 +62,7 @@ def variant_html(model: Model, prediction: Prediction) -> Markup:
         figures=variant_figures(model, prediction),
         difference=overall_difference(prediction.substitution),
         ladder=ladder(model),
-        evidence_meaning=evidence_meaning(prediction.evidence),
+        evidence_meaning=evidence_meaning(prediction),
         facts=facts(model, prediction),
         drivers=drivers_of(model, prediction),
         features=model.features,

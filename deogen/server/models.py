@@ -5,8 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from deogen.errors import UsageError
-from deogen.model.forest_walk import compiled_walk
 from deogen.model.storage import SHIPPED_MODELS
+from deogen.model.trees import compiled_walk
 from deogen.prediction.predictor import load_predictor
 from deogen.prediction.setup import Options
 from deogen.report.landscape import Landscape, landscape_of

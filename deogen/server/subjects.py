@@ -32,7 +32,7 @@ async def _asked(
         prediction = replace(prediction, note=note)
     # A row can have its evidence withheld, but no request can give it any.
     if prediction and prediction.evidence and evidence == EVIDENCE_NAMES[0]:
-        prediction = replace(prediction, evidence=evidence)
+        prediction = replace(prediction, evidence=evidence, evidence_points=0)
     return Subject(predictor.model, found, prediction)
 
 

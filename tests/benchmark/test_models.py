@@ -20,7 +20,7 @@ def models(scan_of, table_of, tmp_path_factory):
         labels = np.random.default_rng(0).integers(2, size=40)
         table_of(scan_of(path.stem).variants[::19], label=labels).to_csv(path, index=False)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("deogen.model.validation.TREES", 5)
+        patch.setattr("deogen.model.learner.TREES", 5)
         for split in (Split.homology, Split.protein):
             trained = train(read_labels(paths), name="small", split=split, n_folds=3, jobs=1)
             write_trained(trained, folder / split, keep_folds=True)

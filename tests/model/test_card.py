@@ -9,8 +9,8 @@ from sklearn import metrics as oracle
 from sklearn.calibration import calibration_curve
 
 from deogen.model.calibration import Calibration
-from deogen.model.card import card_lines, write_card
-from deogen.model.card_figures import OutOfFold, summarise
+from deogen.model.card import Card, card_lines, write_card
+from deogen.model.validation import OutOfFold, evidence_by_kind, kind_of_gene, summarise
 
 CALIBRATION = Calibration({-1: 0.2, 1: 0.75, 2: 0.9})
 
@@ -34,7 +34,8 @@ def out_of_fold(size=4000):
         in_domain=random.random(size) < 0.5,
         in_file=np.column_stack([cluster >= 3, pathogenic & (cluster < 5)]),
         file_names=["clinic_2020.tsv", "a|b <img>\n_[x]_.csv"],
-        evidence=CALIBRATION.levels(score),
+        evidence_score=score,
+        points=CALIBRATION.points(score),
     )
 
 
@@ -44,6 +45,13 @@ def card_of(rows):
     card = {
         "name": "trial",
         "version": 1,
+        "feature_set": "default",
+        "atlas": {},
+        "layers": {},
+        "histograms": {},
+        "trained_proteins": "",
+        "scanned_proteins": "",
+        "why_no_levels": "",
         "split": "homology",
         "seed": 0,
         "n_folds": 2,
@@ -68,7 +76,7 @@ def card_of(rows):
         "calibration": CALIBRATION.as_json(),
         "figures": summarise(rows, seed=0),
     }
-    return json.loads(json.dumps(card, allow_nan=False))
+    return Card.from_json(json.loads(json.dumps(card, allow_nan=False)))
 
 
 def written(card, folder):
@@ -87,7 +95,7 @@ def card(rows):
 
 
 def test_each_part_has_scikit_learns_figures_for_its_own_rows(rows, card):
-    figures = card["figures"]
+    figures = card.figures
     assert [part["name"] for part in figures["depths"]] == [
         "0 to 9 homologs",
         "30 to 99 homologs",
@@ -119,19 +127,19 @@ def test_intervals_equal_a_plain_bootstrap_over_clusters(rows, card):
         aucs.append(oracle.roc_auc_score(rows.pathogenic, rows.score, sample_weight=weights))
         sensitivities.append(np.average(rows.deleterious, weights=weights * rows.pathogenic))
     for name, values in [("auc", aucs), ("sensitivity", sensitivities)]:
-        figure = card["figures"]["overall"]["metrics"][name]
+        figure = card.figures["overall"]["metrics"][name]
         assert figure["high"] - figure["low"] == pytest.approx(3.92 * np.std(values), rel=0.15)
 
 
 def test_reliability_equals_scikit_learn(rows, card):
     shares, means = calibration_curve(rows.pathogenic, rows.score, n_bins=10)
-    bins = card["figures"]["reliability"]
+    bins = card.figures["reliability"]
     assert [entry["pathogenic_share"]["value"] for entry in bins] == pytest.approx(shares)
     assert [entry["mean_score"] for entry in bins] == pytest.approx(means)
 
 
 def test_one_class_in_few_clusters_gives_no_auc_and_no_interval(card):
-    metrics = card["figures"]["files"][1]["metrics"]
+    metrics = card.figures["files"][1]["metrics"]
     assert metrics["auc"] == {"value": None, "low": None, "high": None}
     assert metrics["sensitivity"]["value"] > 0
     assert metrics["sensitivity"]["low"] is None
@@ -141,9 +149,9 @@ def test_the_card_states_its_data_levels_and_measured_failures(card, tmp_path):
     text = written(card, tmp_path)
     for expected in ["ab" * 32, "research use only", "TP53_scan", "| CI | 0.0100 | CI, window |"]:
         assert expected in text
-    assert "| indeterminate | 0.200 to under 0.750 |" in text
-    assert "| PP3_moderate | 0.900 to 1 |" in text
-    assert 'Weaker for "0 to 9 homologs": AUC' in text
+    assert "| indeterminate | 0 | 0.200 to under 0.750 |" in text
+    assert "| PP3_moderate | 2 | 0.900 to 1 |" in text
+    assert 'Weaker for "0 to 9 homologs".** AUC' in text
     assert text.count("Weaker for") == 1
     assert "LEAKY" not in text
     plot = ElementTree.parse(tmp_path / "reliability.svg")
@@ -155,7 +163,7 @@ def test_users_names_stay_text(card, tmp_path):
 
 
 def test_leaky_folds_are_marked_everywhere(card, tmp_path):
-    leaky = card | {"split": "variant", "calibration": {}}
+    leaky = dataclasses.replace(card, split="variant", calibration=Calibration({}))
     assert "LEAKY" in written(leaky, tmp_path).splitlines()[0]
     assert "LEAKY" in (tmp_path / "reliability.svg").read_text()
     assert card_lines(leaky)[0].startswith("WARNING: The folds were split by variant")
@@ -163,16 +171,33 @@ def test_leaky_folds_are_marked_everywhere(card, tmp_path):
 
 def test_the_report_gives_measures_gains_and_threshold(card):
     report = "\n".join(card_lines(card))
-    assert (
-        f"MCC                {card['figures']['overall']['metrics']['mcc']['value']:.3f}" in report
-    )
+    assert f"MCC                {card.figures['overall']['metrics']['mcc']['value']:.3f}" in report
     assert report.index("0.0500  PROVEAN") < report.index("0.0100  Conservation")
     assert "deleterious above 0.457" in report
     assert "WARNING" not in report
 
 
 def test_a_handful_of_labels_still_gives_a_card(tmp_path):
-    rows = dataclasses.replace(out_of_fold(12), evidence=np.zeros(12, np.int8))
-    text = written(card_of(rows) | {"calibration": {}, "scans": []}, tmp_path)
+    rows = dataclasses.replace(out_of_fold(12), evidence_score=None)
+    text = written(
+        dataclasses.replace(card_of(rows), calibration=Calibration({}), why_no_levels="Too few."),
+        tmp_path,
+    )
     assert "| Within-gene AUC | undefined |" in text
-    assert "None: the labels are too few" in text
+    assert "Too few." in text
+
+
+def test_a_band_of_depth_is_found_by_its_numbers(card):
+    found = [card.accuracy_at_depth(depth) for depth in (9, 10, 30, 5000)]
+    assert [part and part["fewest"] for part in found] == [0, None, 30, 300]
+
+
+def test_kinds_of_gene_follow_their_training_labels():
+    genes = np.repeat([0, 1, 2, 3], [4, 10, 10, 10])
+    labels = np.repeat([1, 1, 0, 1, 0, 1, 0], [4, 8, 2, 2, 8, 7, 3]).astype(bool)
+    kinds = kind_of_gene(np.array([0, 1, 2, 3, 9]), genes, labels)
+    assert kinds.tolist() == [0, 1, 2, 3, 0]
+    points, pathogenic = np.array([2, 0, -1, 1, 0]), np.array([1, 1, 1, 0, 0], bool)
+    few, *_, whole = evidence_by_kind(points, pathogenic, kinds)
+    assert (few["pathogenic_pp3"], few["benign_pp3"]) == (1, 0)
+    assert (whole["pathogenic_bp4"], whole["benign_pp3"]) == pytest.approx((1 / 3, 1 / 2))

@@ -8,13 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 
-from deogen.model import forest_walk
-from deogen.model.forest import DamagedForestError, Forest
-from deogen.model.forest_check import (
+from deogen.model import trees
+from deogen.model.forest import (
     ExplanationMismatchError,
+    Forest,
     check_against_treeinterpreter,
     treeinterpreter,
 )
+from deogen.model.trees import DamagedTreesError
 
 GROUPS = [0, 2, 0, 1, 2]
 
@@ -90,7 +91,7 @@ def test_a_group_is_the_sum_of_its_features(estimator, forest):
 
 
 def test_results_do_not_depend_on_batches_threads_or_layout(estimator, forest):
-    rows = awkward_rows(estimator, 2 * forest_walk.BLOCK_ROWS + 7)
+    rows = awkward_rows(estimator, 2 * trees.BLOCK_ROWS + 7)
     whole = np.column_stack(forest.explain(rows, GROUPS))
     threaded = np.column_stack(forest.explain(np.asfortranarray(rows), GROUPS, jobs=3))
     pieces = [np.column_stack(forest.explain(part, GROUPS)) for part in np.split(rows, [0, 1, 500])]
@@ -120,10 +121,10 @@ def test_compiles_where_no_cache_can_be_written(estimator, forest, monkeypatch):
         raise PermissionError
 
     monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
-    forest_walk.compiled_walk.cache_clear()
+    trees.compiled_walk.cache_clear()
     rows = awkward_rows(estimator, 200)
     assert forest.predict(rows) == pytest.approx(estimator.predict_proba(rows)[:, 1])
-    assert forest_walk.compiled_walk().stats.cache_path is None
+    assert trees.compiled_walk().stats.cache_path is None
 
 
 @pytest.mark.parametrize(
@@ -148,7 +149,7 @@ def test_compiles_where_no_cache_can_be_written(estimator, forest, monkeypatch):
 )
 def test_damaged_arrays_are_refused(forest, name, damage):
     arrays = forest.arrays()
-    with pytest.raises(DamagedForestError):
+    with pytest.raises(DamagedTreesError):
         Forest(**arrays | {name: damage(arrays[name])})
 
 
@@ -165,7 +166,7 @@ def test_any_shape_that_is_accepted_can_be_walked(forest, data):
     is_split[swapped] = is_split[swapped[::-1]]
     try:
         trees = Forest(**forest.arrays() | {"split_bits": np.packbits(is_split)})._trees
-    except DamagedForestError:
+    except DamagedTreesError:
         return
     assert sorted([*trees.roots, *trees.children]) == list(range(len(trees.values)))
     assert set(reachable(trees, trees.roots)) == set(range(len(trees.values)))

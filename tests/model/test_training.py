@@ -11,13 +11,16 @@ import pytest
 
 import deogen
 from deogen.archives import save_archive
-from deogen.model import forest, validation
+from deogen.features.atlas import shipped_atlas
+from deogen.model import forest, learner
 from deogen.model.export import write_trained
-from deogen.model.known import KnownVariants
+from deogen.model.model import TrainingVariants
 from deogen.model.training import train
-from deogen.prediction.predictor import load_predictor
+from deogen.prediction.predictor import Predictor, load_predictor
+from deogen.prediction.stand_in import median_gene
 from deogen.sources.assay import Assay
 from deogen.sources.labels import read_labels
+from deogen.stats import auc
 from deogen.variants.proteome import NOT_IN_PROTEOME, human_proteome
 from deogen.variants.residues import decode
 from deogen.variants.substitution import Variants
@@ -28,7 +31,8 @@ PROTEINS = [human_proteome()[index] for index in range(500, 20_000, 500)]
 @pytest.fixture(scope="module", autouse=True)
 def _few_trees():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(validation, "TREES", 15)
+        patch.setattr(learner, "TREES", 15)
+        patch.setitem(learner.BOOSTING, "max_iter", 30)
         yield
 
 
@@ -86,7 +90,7 @@ def folder(trained, tmp_path_factory):
 def test_a_signal_is_found_and_random_labels_show_none(trained, labels):
     shuffled = replace(labels, pathogenic=np.random.default_rng(0).permutation(labels.pathogenic))
     real, chance = (
-        one.model.card["figures"]["overall"]["metrics"]["auc"]["value"]
+        one.model.card.figures["overall"]["metrics"]["auc"]["value"]
         for one in (trained, train(shuffled, name="noise", n_folds=3, jobs=1))
     )
     assert real > 0.85
@@ -110,6 +114,8 @@ def test_a_folds_labels_and_scans_cannot_change_its_scores(trained, labels, scan
     assert any(in_fold)
     np.testing.assert_array_equal(after[inside], before[inside])
     assert (after[~inside] != before[~inside]).mean() > 0.9
+    before, after = (one.out_of_fold.evidence_score for one in (trained, changed))
+    np.testing.assert_array_equal(after[inside], before[inside])
 
 
 def test_a_seed_gives_one_model_on_any_number_of_cores(trained, labels, scans):
@@ -123,7 +129,9 @@ def test_a_seed_gives_one_model_on_any_number_of_cores(trained, labels, scans):
 def test_the_stored_model_serves_what_was_trained(trained, folder):
     predictor, rows = load_predictor(folder), trained.out_of_fold
     scores = predictor.score(trained.variants, explain=True)
-    theirs = joblib.load(folder / "forest.joblib").predict_proba(scores.inputs)[:, 1]
+    theirs = joblib.load(folder / "forest.joblib").predict_proba(
+        predictor.model.scorer.inputs.filled(scores.inputs)
+    )[:, 1]
     np.testing.assert_allclose(scores.score, theirs, rtol=0, atol=1e-12)
     np.testing.assert_allclose(
         predictor.model.baseline + scores.contributions.sum(1), theirs, atol=1e-12
@@ -132,13 +140,44 @@ def test_the_stored_model_serves_what_was_trained(trained, folder):
     assert np.corrcoef(scores.effect, scores.inputs[:, 0])[0, 1] < -0.5
 
 
-def test_a_training_label_takes_its_evidence_from_out_of_fold(trained, folder):
-    predictor = load_predictor(folder)
+def test_users_get_the_very_evidence_scores_that_were_validated(trained, folder):
+    predictor, rows = load_predictor(folder), trained.out_of_fold
     scores = predictor.score(trained.variants)
     assert scores.in_training.all()
-    np.testing.assert_array_equal(scores.evidence, trained.out_of_fold.evidence)
-    assert (scores.evidence != predictor.model.calibration.levels(scores.score)).any()
+    np.testing.assert_array_equal(scores.evidence_score, rows.evidence_score)
+    np.testing.assert_array_equal(
+        scores.effect, predictor.score_held_out(trained.variants, "effect")
+    )
+    assert auc(rows.evidence_score, rows.pathogenic) > 0.85
     assert predictor.score(Variants.all_of(PROTEINS[0])).in_training.sum() == 20
+
+
+def test_the_evidence_score_is_blind_to_the_gene(trained, folder):
+    predictor, variants = load_predictor(folder), trained.variants
+    elsewhere = replace(predictor, own_gene=median_gene(predictor, [0])).score(variants)
+    own = predictor.score(variants)
+    assert (own.score != elsewhere.score).any()
+    np.testing.assert_array_equal(own.evidence_score, elsewhere.evidence_score)
+
+
+def test_a_missing_gene_value_is_no_sign_even_where_the_labels_make_it_one(labels):
+    column = [one.code for one in load_predictor().model.features].index("ES")
+    unknown = np.isnan(load_predictor().score(labels.variants).inputs[:, column])
+    model = train(replace(labels, pathogenic=labels.pathogenic & ~unknown), name="m", n_folds=3)
+    predictor = Predictor(model.model, shipped_atlas(), shipped_atlas().clusters)
+    scores = predictor.score
+    typical = {column: model.model.scorer.inputs.typical[column]}
+    gaps = labels.variants[unknown]
+    assert np.isnan(scores(gaps).inputs[:, column]).all()
+    assert (scores(gaps).score == replace(predictor, own_gene=typical).score(gaps).score).all()
+    assert scores(gaps).deleterious[labels.pathogenic[unknown]].mean() > 0.7
+
+
+def test_too_few_labels_for_levels_are_counted(labels):
+    few = np.isin(labels.variants.protein, [protein.index for protein in PROTEINS[:9]])
+    card = train(replace(labels, trusted=few), name="few", n_folds=3).model.card
+    assert "need 100 pairs" in card.why_no_levels
+    assert card.why_no_levels.endswith(" from 9.")
 
 
 def test_the_command_writes_a_model_that_predicts(run, label_file, tmp_path):
@@ -190,8 +229,8 @@ def test_a_damaged_model_gives_one_sentence_and_no_score(run, folder, tmp_path, 
 
 
 def test_a_model_of_a_later_format_asks_for_an_upgrade(run, tmp_path):
-    save_archive(tmp_path / "model.npz", 2, {})
-    assert "format version 2: upgrade" in run("predict", "P36897", "N45S", "--model", tmp_path)[2]
+    save_archive(tmp_path / "model.npz", 3, {})
+    assert "format version 3: upgrade" in run("predict", "P36897", "N45S", "--model", tmp_path)[2]
 
 
 def test_folds_of_another_model_are_refused(run, folder, tmp_path):
@@ -208,9 +247,9 @@ def test_a_path_is_a_folder_even_if_it_is_named_like_a_shipped_model(folder, tmp
 
 def test_a_new_sequence_is_never_a_training_label():
     last = Variants.all_of(human_proteome()[len(human_proteome()) - 1])
-    known = KnownVariants.of(last, np.zeros(len(last), np.int8))
+    known = TrainingVariants.of(last)
     new = replace(last, protein=np.full_like(last.protein, NOT_IN_PROTEOME))
-    assert (known.find(last)[0].all(), known.find(new)[0].any()) == (True, False)
+    assert (known.holds(last).all(), known.holds(new).any()) == (True, False)
 
 
 def test_a_label_that_is_not_trusted_is_tested_but_changes_no_model(labels):
@@ -222,7 +261,7 @@ def test_a_label_that_is_not_trusted_is_tested_but_changes_no_model(labels):
     assert one.model.version == other.model.version
     assert one.out_of_fold.score.tolist() == other.out_of_fold.score.tolist()
     assert len(one.out_of_fold.score) == len(labels)
-    assert one.model.known.find(labels.variants)[0].tolist() == trusted.tolist()
+    assert one.model.training_variants.holds(labels.variants).tolist() == trusted.tolist()
 
 
 @pytest.mark.parametrize(("name", "has_model"), [("card.md", False), ("out_of_fold.tsv", True)])

@@ -19,5 +19,7 @@ def test_a_request_cannot_award_evidence(client, claimed):
 
 def test_the_models_view_gives_its_cards_figures(client):
     model, page = load_predictor().model, client.get("/view/model").text
-    assert f"{model.card['figures']['overall']['metrics']['auc']['value']:.3f}" in page
-    assert all(f"{threshold:.3f}" in page for threshold in model.card["calibration"].values())
+    assert f"{model.card.figures['overall']['metrics']['auc']['value']:.3f}" in page
+    assert all(
+        f"{threshold:.3f}" in page for threshold in model.card.calibration.thresholds.values()
+    )

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 
-from deogen.model import forest_bundles
+from deogen.model import bundles
 from deogen.model.forest import Forest
 from deogen.prediction.predictor import load_predictor
 from deogen.variants.proteome import human_proteome
@@ -42,8 +42,8 @@ def test_bundles_give_scikit_learns_scores_and_the_rows_own_bits(estimator, colu
 
 
 def test_a_scan_is_bundled_and_equals_its_variants_in_another_order(monkeypatch):
-    walked, walk = [], forest_bundles.walk_bundles
-    monkeypatch.setattr(forest_bundles, "walk_bundles", lambda *a: walked.append(1) or walk(*a))
+    walked, walk = [], bundles.walk_bundles
+    monkeypatch.setattr(bundles, "walk_bundles", lambda *a: walked.append(1) or walk(*a))
     variants, predictor = Variants.all_of(human_proteome()["P01112"]), load_predictor()
     order = np.random.default_rng(0).permutation(len(variants))
     scan, shuffled = (predictor.score(v, explain=True) for v in (variants, variants[order]))

@@ -4,14 +4,21 @@ They share two thirds of their features, so 19 rows reach about five leaves of a
 on the gene sends a whole scan one way, without a look at any row.
 """
 # mypy does not know that numba supplies an intrinsic's first argument.
-# mypy: disable-error-code="call-arg"
+# mypy: disable-error-code="call-arg", allow-untyped-defs
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from deogen.compiled import aligned_zeros, kernel
-from deogen.model.forest_lanes import LANES, add_to_lanes, lanes_above
-from deogen.model.forest_walk import Trees, columns_of, fetch_tree
+from deogen.model.trees import Trees, columns_of, fetch_tree
+
+LANES = 24  # the 19 changes of a position, rounded up to whole vectors
+
+_FLOATS, _DOUBLES = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.DoubleType(), LANES)
+_MASK = ir.IntType(LANES)
 
 # A part is those rows of a bundle that reach a node: the bundle's number, above a bit a row.
 _BUNDLE_SHIFT, _ROW_BITS = np.uint64(32), np.uint64(2**32 - 1)
@@ -134,3 +141,45 @@ def _add(
 ) -> None:
     for index in range(first, end):
         add_to_lanes(totals, offset + (parts[index] >> _BUNDLE_SHIFT), parts[index], amount)
+
+
+# Comparing and adding a bundle's rows at once. LLVM picks the processor's vector instructions.
+
+
+def _address(context, builder, signature, arguments, vector):
+    """Of bundle `arguments[1]` in a C-contiguous array whose last axis is the lanes."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    first = builder.gep(data, [builder.mul(arguments[1], arguments[1].type(LANES))])
+    return builder.bitcast(first, vector.as_pointer())
+
+
+def _repeated(builder, value, vector):
+    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+@intrinsic
+def lanes_above(_typing, array, _bundle, _threshold):
+    """One bit for each lane of a float32 bundle: whether it exceeds the threshold."""
+
+    def emit(context, builder, signature, arguments):
+        values = builder.load(_address(context, builder, signature, arguments, _FLOATS), align=4)
+        above = builder.fcmp_ordered(">", values, _repeated(builder, arguments[2], _FLOATS))
+        return builder.zext(builder.bitcast(above, _MASK), ir.IntType(64))
+
+    return types.uint64(array, types.uint64, types.float32), emit
+
+
+@intrinsic
+def add_to_lanes(_typing, array, _bundle, _bits, _amount):
+    """Add to those lanes of a float64 bundle whose bit is set."""
+
+    def emit(context, builder, signature, arguments):
+        address = _address(context, builder, signature, arguments, _DOUBLES)
+        before = builder.load(address, align=8)
+        after = builder.fadd(before, _repeated(builder, arguments[3], _DOUBLES))
+        bits = builder.trunc(arguments[2], _MASK)
+        chosen = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
+        builder.store(builder.select(chosen, after, before), address, align=8)
+
+    return types.void(array, types.uint64, types.uint64, types.float64), emit

@@ -1,0 +1,1 @@
+"""Everything that makes shipped data; prediction never imports it."""
