@@ -14,7 +14,7 @@ from benchmarks.interfaces import Client, RefusedError
 from benchmarks.measuring import FLAT, Bench, Cost, timed
 from benchmarks.rows import Row
 from benchmarks.serving import Server, chromium, running_server
-from deogen.report.limits import MOST_VARIANTS
+from deogen.report.results import MOST_VARIANTS
 from deogen.variants.proteome import human_proteome
 
 CLIENTS = 50

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from deogen.benchmark.comparison import Case
-from deogen.report.figures.palette import INK, MUTED, RULE, WASH
+from deogen.drawing import INK, MUTED, RULE, WASH
 
 # Okabe and Ito's colours, which stay distinct in each common kind of colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")

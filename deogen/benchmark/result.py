@@ -20,7 +20,7 @@ from deogen.benchmark.sections import MAIN, Section, draw, sections
 from deogen.errors import UnusableFileError
 from deogen.prediction.output import Destination
 from deogen.prediction.writers import write
-from deogen.report.assets import STATIC
+from deogen.report.pages import STATIC
 from deogen.templating import environment
 from deogen.variants.errors import listed
 

@@ -109,12 +109,11 @@ def _one(
 def _many(title: str, setup: "Setup", source: "Source", output: Path | None) -> int:
     """Write the table's page; give the number of rows that have no score."""
     from deogen.prediction.tally import Tally
-    from deogen.report.many import many_html
-    from deogen.report.table import result_rows
+    from deogen.report.results import result_rows, results_document
 
     tally = Tally()
     with opened(output) as file:
-        page = many_html(title, setup, result_rows(setup, source, tally))
+        page = results_document(title, setup, result_rows(setup, source, tally))
         file.write(page.encode(errors="replace"))
     print(tally, file=sys.stderr)
     return tally.unscored

@@ -24,6 +24,6 @@ def serve(
     with needs_extra("serve", "The server"):
         import python_multipart  # noqa: F401, which FastAPI would miss only later
 
-        from deogen.server.running import run
+        from deogen.server.application import run
 
     run(host, port, model or ())

@@ -1,6 +1,6 @@
 """Figures and pages that show why a variant has its score."""
 
-from deogen.report.figures.drawing import Figure
-from deogen.report.single import Report, report
+from deogen.drawing import Figure
+from deogen.report.variant import Report, report
 
 __all__ = ["Figure", "Report", "report"]

@@ -3,13 +3,15 @@
 import base64
 import hashlib
 from functools import cache
+from pathlib import Path
 
 from markupsafe import Markup
 
 from deogen import __version__
-from deogen.report.assets import FONTS, STATIC
-from deogen.report.numbers import score_text, signed_text
+from deogen.drawing import FONTS, score_text, signed_text
 from deogen.templating import environment
+
+STATIC = Path(__file__).with_name("static")
 
 TEMPLATES = environment("deogen.report", html=True)
 TEMPLATES.filters |= {

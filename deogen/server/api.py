@@ -11,23 +11,20 @@ from deogen.prediction.api import predict, predict_tables
 from deogen.prediction.batch import predict_source
 from deogen.prediction.scans import scan_table
 from deogen.prediction.setup import set_up, whole_protein
-from deogen.report.limits import within_limit
-from deogen.report.single import Report
+from deogen.report.results import within_limit
+from deogen.report.variant import Report
 from deogen.server.models import kept_landscape
-from deogen.server.schemas import Batch, FoundProtein, Health, Refusal, Result
-from deogen.server.subjects import AskedSubject
-from deogen.server.uploads import UploadForm
-from deogen.server.work import (
+from deogen.server.parameters import AskedSubject, ChangeQuery, ChosenModel, ProteinQuery
+from deogen.server.responses import (
     LARGE_BATCH,
     LARGE_PROTEIN,
-    ChangeQuery,
-    ChosenModel,
-    ProteinQuery,
     attachment,
     in_thread,
     tables_response,
     written_response,
 )
+from deogen.server.schemas import Batch, FoundProtein, Health, Refusal, Result
+from deogen.server.uploads import UploadForm
 from deogen.variants.identifiers import search_proteins
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Refusal, "description": "Refused"}})

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deogen.report.limits import MOST_VARIANTS
+from deogen.report.results import MOST_VARIANTS
 
 
 class Result(BaseModel):

@@ -15,8 +15,8 @@ from pydantic import BaseModel, Field
 from deogen.errors import UnusableFileError
 from deogen.files import READ_ERRORS, open_text
 from deogen.prediction.setup import Options, Setup, set_up
-from deogen.report.limits import MOST_BYTES, too_many_bytes
-from deogen.server.work import LARGE_FILE
+from deogen.report.results import MOST_BYTES, too_many_bytes
+from deogen.server.responses import LARGE_FILE
 from deogen.variants.readers.opening import open_variants
 from deogen.variants.readers.records import Reading, Source
 from deogen.variants.readers.sheets import WORKBOOK_SUFFIXES

@@ -7,17 +7,16 @@ import jinja2
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
+from deogen.drawing import FONTS
 from deogen.model.card import METRIC_NAMES
 from deogen.prediction.predictor import load_predictor
-from deogen.report.assets import FONTS
-from deogen.report.limits import MOST_BYTES, MOST_VARIANTS
 from deogen.report.pages import TEMPLATES
-from deogen.report.table import result_rows, table_html
-from deogen.report.views import heading_html, landscape_html, variant_html
+from deogen.report.results import MOST_BYTES, MOST_VARIANTS, result_rows, table_html
+from deogen.report.variant import heading_html, landscape_html, variant_html
 from deogen.server.models import kept_landscape
-from deogen.server.subjects import AskedSubject
+from deogen.server.parameters import AskedSubject, ChosenModel
+from deogen.server.responses import LARGE_PROTEIN, in_thread
 from deogen.server.uploads import UploadForm
-from deogen.server.work import LARGE_PROTEIN, ChosenModel, in_thread
 from deogen.variants.residues import THREE_LETTER
 
 router = APIRouter(include_in_schema=False, default_response_class=HTMLResponse)
@@ -36,7 +35,7 @@ def _template(name: str) -> jinja2.Template:
 async def application(request: Request) -> str:
     return _template("application.html").render(
         models=request.app.state.models.labels,
-        fonts={weight: f"shared/fonts/{path.name}" for weight, path in FONTS.items()},
+        fonts={weight: f"fonts/{path.name}" for weight, path in FONTS.items()},
         most_variants=MOST_VARIANTS,
         most_bytes=MOST_BYTES,
     )

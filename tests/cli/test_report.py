@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from deogen.prediction.api import predict, scan
-from deogen.report import limits, many, report
+from deogen.report import report, results
 
 
 def rows_in(page):
@@ -56,8 +56,8 @@ def test_a_bad_variant_gets_predicts_sentence_and_leaves_the_old_file(run, tmp_p
 
 
 def test_a_file_gives_every_row_and_the_explanation_of_each_scored_one(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(many, "MAPPED_RESIDUES", 600)
-    monkeypatch.setattr(many, "_BLOCK_ROWS", 2)
+    monkeypatch.setattr(results, "MAPPED_RESIDUES", 600)
+    monkeypatch.setattr(results, "_BLOCK_ROWS", 2)
     variants = ["TGFBR1 N45S", "TP53 R213*", "</script><b>x A1B", "TGFBR1 R487W", "TP53 P72R"]
     (listed := tmp_path / "<i>.txt").write_text("\n".join(variants))
     status, page, summary = run("report", "--input", listed)
@@ -112,7 +112,7 @@ def test_several_named_variants_give_a_table_and_fail_if_one_has_no_score(run):
 )
 def test_bad_usage_gets_one_sentence(run, tmp_path, monkeypatch, arguments, sentence):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(limits, "MOST_VARIANTS", 2)
+    monkeypatch.setattr(results, "MOST_VARIANTS", 2)
     (tmp_path / "list.txt").write_text("TP53 R175H\n" * 3)
     status, _, error = run("report", *arguments)
     assert status == 2 and sentence in error and error.count("\n") == 1

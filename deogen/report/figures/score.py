@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from deogen.report.figures.drawing import (
+from deogen.drawing import (
+    BENIGN,
+    BENIGN_TINT,
+    DELETERIOUS,
+    DELETERIOUS_TINT,
+    MUTED,
+    WASH,
     Figure,
     across,
     anchor_at,
@@ -12,20 +18,12 @@ from deogen.report.figures.drawing import (
     level,
     pin,
     score_axis,
+    score_text,
     swatches,
     text,
     upright,
 )
-from deogen.report.figures.palette import (
-    BENIGN,
-    BENIGN_TINT,
-    DELETERIOUS,
-    DELETERIOUS_TINT,
-    MUTED,
-    WASH,
-)
 from deogen.report.landscape import Landscape
-from deogen.report.numbers import score_text
 from deogen.variants.substitution import Substitution
 
 _BINS = 40

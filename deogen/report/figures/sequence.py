@@ -4,28 +4,14 @@ Each is drawn for two widths. The parts of class `overview` suit a stretch squee
 and those of class `close-up` suit `CELL` pixels a residue. A page switches between them.
 """
 
+import base64
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from deogen.errors import UsageError
-from deogen.report.figures.drawing import (
-    Figure,
-    across,
-    box,
-    element,
-    joined,
-    level,
-    picture,
-    pin,
-    shifted,
-    steps,
-    swatches,
-    text,
-    upright,
-)
-from deogen.report.figures.palette import (
+from deogen.drawing import (
     BENIGN,
     DELETERIOUS,
     DOMAIN,
@@ -35,11 +21,25 @@ from deogen.report.figures.palette import (
     UNSCORED,
     WASH,
     WILD_TYPE,
+    Figure,
+    across,
+    box,
     channels,
+    element,
+    joined,
+    level,
+    picture,
+    pin,
     score_colours,
+    score_text,
+    shifted,
+    steps,
+    swatches,
+    text,
+    upright,
 )
+from deogen.errors import UsageError
 from deogen.report.landscape import Landscape
-from deogen.report.numbers import score_text
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Substitution
 
@@ -56,6 +56,8 @@ _RULER = 38
 _SHADES = 101
 _TILE = 2000  # browsers refuse images as wide as titin
 _LINE = 100  # letters in one text element
+
+_DELETERIOUS, _UNSCORED = 0x8000, 0xFFFF
 
 
 @dataclass(frozen=True)
@@ -269,3 +271,35 @@ def _domains(landscape: Landscape, stretch: Stretch) -> Markup:
 def _clipped_label(label: str, left: float, right: float) -> Markup:
     words = text(label, 5, 14, fill=INK, font_size=11, pointer_events="none")
     return element("svg", words, x=across(left), width=across(right - left), height=20)
+
+
+def packed_cells(landscape: Landscape, change: Substitution | None) -> dict[str, Any]:
+    """A cell is 16 bits: its score in thousandths, and its verdict in the highest."""
+    thousandths = _thousandths(landscape.scores) + _DELETERIOUS * landscape.deleterious
+    codes = np.nan_to_num(thousandths, nan=_UNSCORED).astype("<u2")[:, ROW_ORDER]
+    return {
+        "sequence": landscape.protein.sequence,
+        "scores": base64.b64encode(codes.tobytes()).decode(),
+        "means": _listed(landscape.means, 3),
+        "conservation": _listed(landscape.conservation, 2),
+        "domains": [(domain.start, domain.end, domain.name) for domain in landscape.domains],
+        "position": change.position if change else 1,
+        "row": ROWS.index(change.mutant) if change else 0,
+        "rows": ROWS,
+        "top": TOP,
+        "cell": CELL,
+    }
+
+
+def _thousandths(scores: np.ndarray) -> np.ndarray:
+    rounded = np.rint(scores * 1000)
+    # Multiplying can move a score across a half; those must round as they do when printed.
+    halves = np.abs(scores * 1000 - rounded) > 0.499
+    rounded[halves] = [round(round(score, 3) * 1000) for score in scores[halves].tolist()]
+    return rounded
+
+
+def _listed(values: np.ndarray, decimals: int) -> list[float | None]:
+    return [
+        None if value != value else value for value in values.astype(float).round(decimals).tolist()
+    ]

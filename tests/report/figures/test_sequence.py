@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from deogen.drawing import WILD_TYPE, channels, score_colours
 from deogen.errors import UsageError
-from deogen.report.figures.palette import WILD_TYPE, channels, score_colours
-from deogen.report.figures.sequence import ROWS, Stretch, heat_map
+from deogen.report.figures.sequence import ROW_ORDER, ROWS, Stretch, heat_map, packed_cells
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS
 
@@ -58,3 +58,15 @@ def test_only_the_domains_and_the_variant_of_the_stretch_are_drawn(example):
 def test_a_stretch_outside_the_protein_is_refused(example, ends):
     with pytest.raises(UsageError, match="runs from 1 to 503"):
         example.local_view(*ends)
+
+
+def test_packed_scores_round_as_printed_ones_do_even_at_halves(example):
+    scores = (np.arange(503 * 20).reshape(503, 20) % 2000) / 2000
+    scores[7, 3] = np.nan
+    landscape = replace(example.landscape, scores=scores, deleterious=scores > 0.4)
+    codes = np.frombuffer(base64.b64decode(packed_cells(landscape, None)["scores"]), "<u2")
+    for code, score in zip(codes.tolist(), scores[:, ROW_ORDER].ravel().tolist(), strict=True):
+        if np.isnan(score):
+            assert code == 0xFFFF
+        else:
+            assert (f"{(code & 0x7FFF) / 1000:.3f}", code >> 15) == (f"{score:.3f}", score > 0.4)

@@ -1,4 +1,4 @@
-"""The report of one variant, or of one protein."""
+"""The report of one variant, or of one protein, and the parts of pages that it is made of."""
 
 from dataclasses import dataclass
 from os import PathLike
@@ -7,26 +7,29 @@ from typing import Unpack
 
 from markupsafe import Markup
 
+from deogen.drawing import Figure
 from deogen.model.model import Model
 from deogen.prediction.api import predict_one
 from deogen.prediction.output import opened
 from deogen.prediction.predictor import Predictor
 from deogen.prediction.result import Prediction
 from deogen.prediction.setup import Options, set_up, whole_protein
-from deogen.report.figures.drawing import Figure
-from deogen.report.figures.sequence import Stretch, heat_map, local_view
-from deogen.report.landscape import Landscape, landscape_of
-from deogen.report.pages import document
-from deogen.report.views import (
-    heading_html,
-    landscape_html,
-    protein_figures,
-    title_of,
-    variant_figures,
-    variant_html,
+from deogen.report.figures.amino_acids import difference, overall_difference, structures
+from deogen.report.figures.contributions import (
+    contributions,
+    decision_path,
+    drivers_of,
+    reading,
+    values,
 )
+from deogen.report.figures.score import distribution, gauge
+from deogen.report.figures.sequence import Stretch, heat_map, local_view, packed_cells
+from deogen.report.landscape import Landscape, landscape_of
+from deogen.report.pages import document, render
+from deogen.report.trust import evidence_meaning, facts, ladder
 from deogen.variants.notation import is_nucleotide_level, parse_variant
-from deogen.variants.proteome import Protein
+from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
+from deogen.variants.residues import THREE_LETTER
 from deogen.variants.substitution import Substitution
 
 _NEIGHBOURS = 30
@@ -111,3 +114,63 @@ def find_subject(
         return predictor, prediction.protein, prediction
     setup = set_up(protein, **options)
     return setup.predictor, whole_protein(setup), None
+
+
+def variant_figures(model: Model, prediction: Prediction) -> dict[str, Figure]:
+    change, drivers = prediction.substitution, drivers_of(model, prediction)
+    return {
+        "structures": structures(change),
+        "difference": difference(change),
+        "score": gauge(change, prediction.score, model.threshold),
+        "contributions": contributions(drivers),
+        "decision_path": decision_path(drivers, prediction.baseline, model.threshold),
+        "values": values(drivers),
+    }
+
+
+def protein_figures(landscape: Landscape, change: Substitution | None) -> dict[str, Figure]:
+    whole = Stretch.within(landscape)
+    return {
+        "distribution": distribution(landscape, change),
+        "profile": local_view(landscape, change, whole),
+        "heat_map": heat_map(landscape, change, whole),
+    }
+
+
+def title_of(protein: Protein, change: Substitution | None) -> str:
+    return f"{protein.short_name} {change or ''}".rstrip()
+
+
+def heading_html(protein: Protein, change: Substitution | None) -> Markup:
+    details = [protein.name, f"{len(protein):,} residues"]
+    if protein.index != NOT_IN_PROTEOME:
+        details.insert(1, f"UniProt {protein.accession}")
+    if change:
+        before, after = THREE_LETTER[change.wild_type], THREE_LETTER[change.mutant]
+        details.insert(0, f"p.{before}{change.position}{after}")
+    return render("heading.html", title=title_of(protein, change), details=filter(None, details))
+
+
+def variant_html(model: Model, prediction: Prediction) -> Markup:
+    return render(
+        "variant.html",
+        prediction=prediction,
+        figures=variant_figures(model, prediction),
+        difference=overall_difference(prediction.substitution),
+        ladder=ladder(model),
+        evidence_meaning=evidence_meaning(prediction),
+        facts=facts(model, prediction),
+        drivers=drivers_of(model, prediction),
+        features=model.features,
+        reading=reading,
+    )
+
+
+def landscape_html(landscape: Landscape, change: Substitution | None) -> Markup:
+    return render(
+        "landscape.html",
+        landscape=landscape,
+        change=change,
+        figures=protein_figures(landscape, change),
+        cells=packed_cells(landscape, change),
+    )

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from deogen.drawing import Figure, box, element, text
 from deogen.errors import UsageError
-from deogen.report.figures.drawing import Figure, box, element, text
 
 
 @given(st.text(st.characters(exclude_categories=["C"]), min_size=1))

@@ -1,17 +1,14 @@
-"""What routes share: the chosen model, threads for slow work, and results as a response."""
+"""Answering without holding up other requests: threads for slow work, and results as files."""
 
 from collections.abc import Callable, Iterable, Iterator
 from tempfile import SpooledTemporaryFile
-from typing import IO, Annotated, TypeVar
+from typing import IO, TypeVar
 
 import pyarrow as pa
 from anyio import CapacityLimiter, to_thread
-from fastapi import Depends, Query, Request
 from fastapi.responses import StreamingResponse
 
-from deogen.prediction.setup import Options
 from deogen.prediction.writers import write
-from deogen.variants.identifiers import LONGEST_SEQUENCE
 
 Result = TypeVar("Result")
 
@@ -32,33 +29,6 @@ _MEDIA_TYPES = {
 _LARGE_WORK = CapacityLimiter(2)
 # More threads would only contend for the interpreter, and each keeps the memory that it has used.
 _SMALL_WORK = CapacityLimiter(4)
-
-
-async def _chosen_model(
-    request: Request,
-    model: Annotated[
-        str | None, Query(description="A name that /api/health lists; the first by default.")
-    ] = None,
-) -> Options:
-    return request.app.state.models.options(model)
-
-
-ChosenModel = Annotated[Options, Depends(_chosen_model)]
-ProteinQuery = Annotated[
-    str,
-    Query(
-        max_length=2 * LONGEST_SEQUENCE,
-        description="An accession, entry name, gene symbol, transcript or sequence.",
-        openapi_examples={"TGFBR1": {"value": "P36897"}},
-    ),
-]
-ChangeQuery = Annotated[
-    str | None,
-    Query(
-        description="As N45S or p.(Asn45Ser). It may also follow the protein, after a colon.",
-        openapi_examples={"N45S": {"value": "N45S"}},
-    ),
-]
 
 
 async def in_thread(work: Callable[[], Result], *, large: bool = False) -> Result:

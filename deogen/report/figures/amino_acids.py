@@ -1,4 +1,4 @@
-"""Skeletal formulas of the amino acids, neutral and in the L form."""
+"""The two amino acids of a change: their skeletal formulas, and how unlike they are."""
 
 import cmath
 import math
@@ -6,11 +6,24 @@ from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from markupsafe import Markup
 
-from deogen.report.figures.drawing import Figure, element, joined, panel, text
-from deogen.report.figures.palette import INK
-from deogen.variants.residues import THREE_LETTER
+from deogen.drawing import (
+    INK,
+    MUTED,
+    WASH,
+    Figure,
+    box,
+    element,
+    joined,
+    panel,
+    shifted,
+    text,
+    value_text,
+)
+from deogen.variants.chemistry import BLOSUM62, CHARGE, HYDROPATHY, VOLUME
+from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER, UNKNOWN
 from deogen.variants.substitution import Substitution
 
 # A word is a bond between atoms with their PDB names; "=" is double. A bond to a new atom gives
@@ -48,6 +61,8 @@ _BACKBONE_COLOUR = "#76828f"
 _VALENCE = {"C": 4, "N": 3, "O": 2, "S": 2}
 _BOND_LENGTH = 23
 _LABEL_RADIUS = 7.5
+
+_ROW = 36
 
 
 class Bond(NamedTuple):
@@ -153,3 +168,48 @@ def _label(shape: Molecule, atom: str) -> Markup:
         if count > 1:
             parts.append(text(str(count), hydrogen + 7, y + 3, "middle", fill=colour, font_size=8))
     return joined(parts)
+
+
+class Difference(NamedTuple):
+    name: str
+    share: float  # of the greatest difference that there can be
+    detail: str
+
+
+def differences(change: Substitution) -> list[Difference]:
+    before, after = AMINO_ACIDS.index(change.wild_type), AMINO_ACIDS.index(change.mutant)
+    # BLOSUM62 runs from the lowest score of an unchanged residue down to the lowest of all.
+    same, furthest = BLOSUM62.diagonal()[:UNKNOWN].min(), BLOSUM62.min()
+    blosum = float(BLOSUM62[before, after])
+    found = [Difference("BLOSUM62", float((same - blosum) / (same - furthest)), value_text(blosum))]
+    for name, scale, unit in [
+        ("Size", VOLUME, " Å³"),
+        ("Hydrophobicity", HYDROPATHY, ""),
+        ("Charge", CHARGE, ""),
+    ]:
+        share = float(abs(scale[before] - scale[after]) / np.ptp(scale))
+        detail = f"{value_text(scale[before])} to {value_text(scale[after])}{unit}"
+        found.append(Difference(name, share, detail))
+    return found
+
+
+def overall_difference(change: Substitution) -> float:
+    """The mean of the four differences, from 0 to 1."""
+    return float(np.mean([part.share for part in differences(change)]))
+
+
+def difference(change: Substitution) -> Figure:
+    rows = [
+        shifted(
+            0,
+            row * _ROW,
+            text(part.name, 0, 12, fill=INK),
+            text(part.detail, 104, 12),
+            text(f"{part.share:.0%}", "100%", 12, "end", fill=INK, font_weight=600),
+            box(0, 1, 19, 5, WASH, rx=2.5),
+            box(0, part.share, 19, 5, MUTED, rx=2.5),
+        )
+        for row, part in enumerate(differences(change))
+    ]
+    title = f"The amino acids differ by {overall_difference(change):.0%}"
+    return Figure(title, joined(rows), len(rows) * _ROW - 8, width=340)

@@ -1,4 +1,4 @@
-"""The Figure type and the SVG elements that figures are made of.
+"""The Figure type, and the colours, SVG elements and numbers that figures are made of.
 
 Horizontal places are percentages and vertical ones are pixels, so that one drawing fills any
 width while its text keeps its size.
@@ -14,17 +14,33 @@ from pathlib import Path
 
 import numpy as np
 from markupsafe import Markup, escape
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from deogen.errors import UsageError
 from deogen.files import written_whole
-from deogen.report.assets import FONTS
-from deogen.report.figures.palette import INK, MUTED
 
+# Blue against orange stays distinct in each common kind of colour blindness.
+INK = "#1c2733"
+MUTED = "#566473"
+RULE = "#d5dce3"
+WASH = "#eef1f4"
+BENIGN = "#2166a5"
+BENIGN_TINT = "#9dc2e0"
+DELETERIOUS = "#b4470f"
+DELETERIOUS_TINT = "#f0b88f"
+WILD_TYPE = "#4a5561"
+UNSCORED = "#b0b0b0"
+DOMAIN = "#d3e6e0"
+
+_SCALE = (BENIGN, BENIGN_TINT, "#f6f5f2", DELETERIOUS_TINT, DELETERIOUS)
+
+FONTS = {weight: Path(__file__).with_name("fonts") / f"inter-{weight}.ttf" for weight in (400, 600)}
 NOTHING = Markup()
 KEY_HEIGHT = 26
 _MARGIN = 20
 _TITLE_HEIGHT = 32
+
+_MINUS = "\N{MINUS SIGN}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -209,3 +225,34 @@ def swatches(*entries: tuple[str, str]) -> Markup:
         parts.append(text(label, x + 15, 12))
         x += 28 + round(6.4 * len(label))
     return joined(parts)
+
+
+def channels(colour: str) -> list[int]:
+    return list(bytes.fromhex(colour[1:]))
+
+
+def score_colours(scores: ArrayLike, threshold: float) -> NDArray[np.uint8]:
+    """Red, green and blue for each score, on a scale that is palest at the threshold."""
+    stops = [0, threshold / 2, threshold, (1 + threshold) / 2, 1]
+    ramps = zip(*map(channels, _SCALE), strict=True)
+    values = np.asarray(scores, np.float64)
+    return np.stack([np.interp(values, stops, ramp) for ramp in ramps], -1).round().astype(np.uint8)
+
+
+def side_colour(deleterious: bool) -> str:
+    return DELETERIOUS if deleterious else BENIGN
+
+
+def score_text(score: float) -> str:
+    return f"{score:.3f}"
+
+
+def signed_text(contribution: float) -> str:
+    return f"{contribution:+z.3f}".replace("-", _MINUS)
+
+
+def value_text(value: float | None) -> str:
+    """A feature's raw value, to three figures."""
+    if value is None:
+        return "missing"
+    return (f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:z.3g}").replace("-", _MINUS)
