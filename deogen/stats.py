@@ -2,6 +2,9 @@
 
 A measure that the data leaves undefined is None. Arrays that differ in length or hold NaN are the
 caller's mistake and raise ValueError: only the caller knows which rows to leave out.
+
+A benchmark calls these tens of thousands of times. On one gene's labels scikit-learn's AUC and
+average precision take 40 times as long, and on one scan SciPy's correlation takes three times.
 """
 
 import math
@@ -58,10 +61,9 @@ def confusion_metrics(deleterious: ArrayLike, pathogenic: ArrayLike) -> Confusio
     return ConfusionMetrics.of_counts(*np.bincount(cells, minlength=4).tolist())
 
 
-def auc(scores: ArrayLike, pathogenic: ArrayLike) -> float | None:
+def auc(scores: ArrayLike, pathogenic: ArrayLike, weights: NDArray | None = None) -> float | None:
     """The chance that a pathogenic variant outscores a benign one; a tie counts half."""
-    _, pathogenic_counts, benign_counts = _tally(scores, pathogenic)
-    return auc_of_counts(pathogenic_counts, benign_counts)
+    return auc_of_counts(*_tally(scores, pathogenic, weights)[1:])
 
 
 def auc_of_counts(pathogenic_counts: NDArray, benign_counts: NDArray) -> float | None:
@@ -78,17 +80,10 @@ def gene_aucs(
     scores, labels = labelled_scores(scores, pathogenic)
     names, gene = np.unique(genes, return_inverse=True)
     _require_same_rows(scores, gene)
-    sizes = np.bincount(gene)
-    positives = np.bincount(gene[labels], minlength=len(names))
-    negatives = sizes - positives
-    kept = np.minimum(positives, negatives) >= MINIMUM_OF_EACH_CLASS
-
-    # One ranking by gene and then by score, less the rows of earlier genes, ranks every gene.
-    score_order = np.unique(scores, return_inverse=True)[1]
-    within_gene = ranks(gene * len(scores) + score_order) - (np.cumsum(sizes) - sizes)[gene]
-    rank_sums = np.bincount(gene[labels], within_gene[labels], len(names))
-    wins = rank_sums - positives * (positives + 1) / 2
-    return names[kept], wins[kept] / (positives * negatives)[kept]
+    counts = np.bincount(2 * gene + labels, minlength=2 * len(names)).reshape(-1, 2)
+    kept = np.flatnonzero(counts.min(axis=1) >= MINIMUM_OF_EACH_CLASS)
+    rows_of = np.split(gene.argsort(), counts.sum(axis=1).cumsum())
+    return names[kept], np.array([auc(scores[rows_of[n]], labels[rows_of[n]]) for n in kept], float)
 
 
 def within_gene_auc(scores: ArrayLike, pathogenic: ArrayLike, genes: ArrayLike) -> float | None:
@@ -110,9 +105,13 @@ def gene_balanced_weights(pathogenic: ArrayLike, genes: ArrayLike) -> NDArray[np
 
 def gene_balanced_auc(scores: ArrayLike, pathogenic: ArrayLike, genes: ArrayLike) -> float | None:
     """The AUC under `gene_balanced_weights`. It also asks whether scores compare across genes."""
-    scores, labels = labelled_scores(scores, pathogenic)
-    weights, order = gene_balanced_weights(labels, genes), np.unique(scores, return_inverse=True)[1]
-    return auc_of_counts(*(np.bincount(order, weights * side) for side in (labels, ~labels)))
+    return auc(scores, pathogenic, gene_balanced_weights(pathogenic, genes))
+
+
+def average_precision(scores: ArrayLike, pathogenic: ArrayLike) -> float | None:
+    """The area under the precision-recall curve, in steps: trapezoids would reward tied scores."""
+    found, wrong = (counts[::-1] for counts in _tally(scores, pathogenic)[1:])
+    return _ratio(found @ (found.cumsum() / (found + wrong).cumsum()), found.sum())
 
 
 def best_threshold(scores: ArrayLike, pathogenic: ArrayLike) -> float:
@@ -150,12 +149,14 @@ def labelled_scores(
     return scores, labels
 
 
-def _tally(scores: ArrayLike, pathogenic: ArrayLike) -> tuple[NDArray, NDArray, NDArray]:
+def _tally(
+    scores: ArrayLike, pathogenic: ArrayLike, weights: NDArray | None = None
+) -> tuple[NDArray, NDArray, NDArray]:
     """The distinct scores, ascending, with the pathogenic and the benign count at each."""
     scores, labels = labelled_scores(scores, pathogenic)
-    values, order, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    pathogenic_counts = np.bincount(order[labels], minlength=len(values))
-    return values, pathogenic_counts, counts - pathogenic_counts
+    values, order = np.unique(scores, return_inverse=True)
+    counts = np.bincount(2 * order + labels, weights, 2 * len(values)).reshape(-1, 2)
+    return values, counts[:, 1].copy(), counts[:, 0].copy()
 
 
 def _mcc(*cells: ArrayLike) -> NDArray[np.float64]:

@@ -8,6 +8,7 @@ from sklearn import metrics as oracle
 from deogen import stats
 
 tied_scores = st.integers(-4, 4).map(float) | st.floats(-10, 10)
+PAIRS = st.lists(st.tuples(tied_scores, tied_scores), min_size=3, max_size=60).map(np.array)
 
 
 @st.composite
@@ -15,12 +16,6 @@ def labelled(draw, min_size=0):
     rows = draw(st.lists(st.tuples(tied_scores, st.booleans()), min_size=min_size, max_size=25))
     rows += [(draw(tied_scores), True), (draw(tied_scores), False)]
     return tuple(np.array(column) for column in zip(*rows, strict=True))
-
-
-@given(labelled())
-def test_auc_equals_scikit_learn(rows):
-    scores, pathogenic = rows
-    assert stats.auc(scores, pathogenic) == pytest.approx(oracle.roc_auc_score(pathogenic, scores))
 
 
 @settings(max_examples=20)
@@ -134,3 +129,63 @@ def test_the_gene_balanced_auc_is_scikit_learns_weighted_one_and_blind_to_the_ge
     expected = oracle.roc_auc_score(pathogenic, scores, sample_weight=weights)
     assert stats.gene_balanced_auc(scores, pathogenic, genes) == pytest.approx(expected)
     assert stats.gene_balanced_auc(genes, pathogenic, genes) == pytest.approx(0.5)
+
+
+@given(PAIRS)
+def test_aucs_agree_with_scikit_learn(pairs):
+    scores, truth = pairs[:, 0], pairs[:, 1] > 0
+    assume(truth.any() and not truth.all())
+    assert stats.auc(scores, truth) == pytest.approx(oracle.roc_auc_score(truth, scores))
+    assert stats.average_precision(scores, truth) == pytest.approx(
+        oracle.average_precision_score(truth, scores)
+    )
+
+
+@pytest.mark.filterwarnings("ignore:An input array is constant")
+@given(PAIRS, st.integers(0, stats.LANES + 5))
+def test_each_resampled_correlation_is_scipys_on_the_drawn_rows(pairs, resample):
+    scores, truth = np.column_stack([pairs[:, 0], pairs.sum(axis=1)]), pairs[:, 1]
+    count = stats.LANES + 6
+    ours = stats.resampled_spearman(scores, truth, count, np.random.default_rng(1))
+    rows = np.vstack(list(stats.draws([len(truth)], count, np.random.default_rng(1))))[resample]
+    expected = [spearmanr(column, truth[rows]).statistic for column in scores[rows].T]
+    assert ours.shape == (count, 2)
+    assert ours[resample] == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+@given(PAIRS, st.integers(0, stats.LANES + 5))
+def test_each_resampled_auc_is_scikit_learns_and_keeps_both_classes(pairs, resample):
+    scores, truth = pairs[:, :1], pairs[:, 1] > 0
+    assume(truth.any() and not truth.all())
+    ours = stats.resampled_aucs(scores, truth, stats.LANES + 6, np.random.default_rng(1))
+    blocks = stats.draws([truth.sum(), (~truth).sum()], stats.LANES + 6, np.random.default_rng(1))
+    rows = np.argsort(~truth, kind="stable")[np.vstack(list(blocks))[resample]]
+    assert truth[rows].sum() == truth.sum()
+    expected = [
+        f(truth[rows], scores[rows, 0])
+        for f in (oracle.roc_auc_score, oracle.average_precision_score)
+    ]
+    assert ours[:, resample, 0] == pytest.approx(expected)
+
+
+def test_a_large_assay_keeps_its_precision():
+    random = np.random.default_rng(0)
+    truth = random.normal(size=20_000).round(1)
+    scores = truth[:, None] + random.normal(size=(20_000, 1))
+    ours = stats.resampled_spearman(scores, truth, 1, np.random.default_rng(2))
+    rows = next(stats.draws([len(truth)], 1, np.random.default_rng(2)))[0]
+    assert ours.item() == pytest.approx(spearmanr(scores[rows, 0], truth[rows]).statistic, abs=1e-9)
+
+
+@given(PAIRS, st.integers(0, stats.LANES + 5), st.booleans())
+def test_each_auc_of_resampled_genes_is_scikit_learns(pairs, resample, balanced):
+    scores, truth, genes = pairs[:, :1], pairs[:, 1] > 0, np.arange(len(pairs)) % 4
+    weights = stats.gene_balanced_weights(truth, genes) if balanced else np.ones(len(truth))
+    resamples = stats.Resamples(genes, stats.LANES + 6, seed=1)
+    ours = resamples.aucs(scores, truth, weights)[:, resample, 0]
+    drawn = resamples.weights(np.arange(len(truth)))[resample] * weights
+    expected = [np.nan, np.nan]
+    if drawn[truth].any() and drawn[~truth].any():
+        metrics = oracle.roc_auc_score, oracle.average_precision_score
+        expected = [metric(truth, scores[:, 0], sample_weight=drawn) for metric in metrics]
+    assert ours == pytest.approx(expected, nan_ok=True)

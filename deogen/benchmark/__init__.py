@@ -1,14 +1,15 @@
 """Any predictor against mutational scans and clinical labels; see docs/benchmark.md."""
 
-from deogen.benchmark.alignments import AlignmentScores
-from deogen.benchmark.clinical import ClinicalSet, benchmark_clinical, read_clinical
-from deogen.benchmark.dms import benchmark_dms
-from deogen.benchmark.listing import list_assay_variants, list_clinical_variants
-from deogen.benchmark.matrices import Matrices
-from deogen.benchmark.models import ModelScores
+from deogen.benchmark.clinical import (
+    ClinicalSet,
+    benchmark_clinical,
+    list_clinical_variants,
+    read_clinical,
+)
+from deogen.benchmark.dms import benchmark_dms, list_assay_variants
 from deogen.benchmark.result import Result
 from deogen.benchmark.score_table import Column, TableScores
-from deogen.benchmark.scorers import Method, Scorer
+from deogen.benchmark.scorers import AlignmentScores, Matrices, Method, ModelScores, Scorer
 from deogen.sources.assay import Assay
 from deogen.sources.mavedb import read_score_set
 from deogen.sources.scans import read_scans

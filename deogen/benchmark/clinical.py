@@ -79,6 +79,12 @@ def _paragraphs(lines: list[str]) -> list[str]:
     return paragraphs
 
 
+def list_clinical_variants(sets: Sequence[ClinicalSet]) -> pd.DataFrame:
+    """Without their labels, and in an order that does not tell them."""
+    tables = [pd.DataFrame(s.variants.names(), s.variants.key, dtype=str) for s in sets]
+    return pd.concat(tables).sort_index().drop_duplicates(ignore_index=True)
+
+
 def benchmark_clinical(
     sets: Sequence[ClinicalSet],
     scorers: Sequence[Scorer],

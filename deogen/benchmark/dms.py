@@ -72,6 +72,21 @@ def benchmark_dms(
     return Result("dms", tables, comparison.shared, panel.notes(), settings | {"seed": seed})
 
 
+def list_assay_variants(assays: Sequence[Assay], min_coverage: float = 0.05) -> pd.DataFrame:
+    """`mutant` counts along the assay's target, and `variant` along the human protein, if any."""
+    used, problems = usable_assays(assays, min_coverage)
+    if not used:
+        causes = "; ".join(f"{problem.name}: {problem.cause}" for problem in problems[:3])
+        raise UsageError(f"There is no assay to list ({causes}).")
+    tables = [
+        pd.DataFrame({"assay": assay.name, "mutant": assay.changes}).join(
+            pd.DataFrame(assay.variants.names(), dtype=str).set_index(np.flatnonzero(assay.mapped))
+        )
+        for assay in used
+    ]
+    return pd.concat(tables, ignore_index=True).fillna("")
+
+
 def usable_assays(
     assays: Sequence[Assay], min_coverage: float
 ) -> tuple[list[Assay], list[Problem]]:

@@ -10,6 +10,7 @@ from deogen.stats import (
     MINIMUM_OF_EACH_CLASS,
     Resamples,
     auc,
+    average_precision,
     gene_balanced_auc,
     gene_balanced_weights,
     resampled_aucs,
@@ -96,16 +97,10 @@ class Separation:
         cause = f"under {MINIMUM_OF_EACH_CLASS} of one class" if min(counts) else "one class only"
         return f"{cause if len(truth) else 'no rows'} ({counts[0]} pathogenic, {counts[1]} not)"
 
-    def second(self, scores: np.ndarray, truth: np.ndarray) -> float:
-        """Average precision. A trapezoid under the curve would reward tied scores."""
-        _, level = np.unique(-scores, return_inverse=True)
-        found = np.bincount(level, truth)
-        return float(found @ (found.cumsum() / np.bincount(level).cumsum()) / found.sum())
-
     def values(self, scores: np.ndarray, truth: np.ndarray, genes: np.ndarray | None) -> Metrics:
         values = {
             "roc_auc": np.array([auc(column, truth) for column in scores.T]),
-            "pr_auc": np.array([self.second(column, truth) for column in scores.T]),
+            "pr_auc": np.array([average_precision(column, truth) for column in scores.T]),
         }
         if genes is not None:
             balanced = [gene_balanced_auc(column, truth, genes) for column in scores.T]

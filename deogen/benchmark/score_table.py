@@ -1,4 +1,4 @@
-"""Other predictors' scores, from tables."""
+"""Other predictors' scores from tables, and what those predictors were trained on."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,18 +11,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deogen.benchmark.scorers import DIRECTIONS, KINDS, UNTRAINED, Method, Scorer
-from deogen.benchmark.trained_on import TrainingSet
 from deogen.errors import UnusableFileError, UsageError
+from deogen.features.atlas import shipped_atlas
 from deogen.sources.assay import Assay, fits, mismatch, plain_stem, split_changes
 from deogen.sources.label_rows import as_table, left_out
 from deogen.sources.label_variants import DOUBTFUL, row_variants
 from deogen.sources.numbers import NotNumbersError, numbers
 from deogen.variants.errors import OK, listed
+from deogen.variants.identifiers import products
+from deogen.variants.notation import is_nucleotide_level, parse_variant, split_names
+from deogen.variants.readers import headers
 from deogen.variants.readers.headers import PROTEIN, TRANSCRIPT, is_header
+from deogen.variants.readers.lines import read_lines
 from deogen.variants.readers.records import Reading
-from deogen.variants.readers.tables import find_column, read_table
+from deogen.variants.readers.tables import find_column, is_typed, plain_name, read_table
 from deogen.variants.residues import UNKNOWN
 from deogen.variants.substitution import Variants
+from deogen.variants.transcripts import editions
 
 _ASSAY = ["assay", "DMS_id"]
 
@@ -216,3 +221,84 @@ def _scores(path: Path, table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     except NotNumbersError as error:
         raise UnusableFileError(path, f"{error}.") from error
     return pd.DataFrame(values, table.index)
+
+
+_NAMING = {*headers.PROTEIN, *headers.TRANSCRIPT, "targetid", "name", "assay", "dmsid"}
+# An assay or another species' protein; a run of 25 letters is a sequence.
+_NAME = re.compile(r"(?![A-Z]{25})[A-Z][\w.:+() -]*", re.IGNORECASE)
+
+
+class TrainingSet:
+    """A list of proteins, assays or variants, or a table with a column of any of them.
+
+    An ambiguous name counts for every protein that it may mean: a leak is the worse error.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._names, proteins, unknown = set[str](), set[int](), list[str]()
+        for cells in (entries := _entries(path)):
+            self._names.update(cell.upper() for cell in cells)
+            if found := [index for cell in cells for index in _proteins(cell)]:
+                proteins.update(found)
+            else:
+                unknown.append(cells[0])
+        if not entries:
+            raise UnusableFileError(path, "names no protein, assay or variant.")
+        nameless = [text for text in unknown if not _may_name_assay(text)]
+        if 2 * len(nameless) >= len(entries):
+            raise UnusableFileError(
+                path,
+                f"does not say which proteins entries such as {nameless[0][:40]!r} lie in, so they "
+                "could not be kept apart; list the genes, or give them in a column called 'gene'.",
+            )
+        self._clusters = shipped_atlas().clusters[sorted(proteins)]
+        self.note = f"Human proteins that {path.name} names as training data: {len(proteins):,}"
+        if unknown:
+            self.note += (
+                f"; {len(unknown):,} other entries, such as {unknown[0][:40]!r}, count only for "
+                "an assay of that name and keep no human protein apart"
+            )
+        self.note += "."
+
+    def has_cluster(self, proteins: NDArray[np.int32]) -> NDArray[np.bool_]:
+        return np.isin(shipped_atlas().clusters[proteins], self._clusters)
+
+    def names(self, assay: Assay) -> bool:
+        return any(name.upper() in self._names for name in assay.names)
+
+
+def _entries(path: Path) -> list[tuple[str, ...]]:
+    """Each distinct row's cells that may name a protein."""
+    lines = [] if is_typed(path) else [line.strip() for line in read_lines(path)]
+    rows = [_words(line.replace('"', "")) for line in lines if line[:1] not in "#"]
+    if is_typed(path) or any(_NAMING.intersection(map(plain_name, row)) for row in rows[:100]):
+        table = read_table(path)
+        naming = [name for name in table if plain_name(name) in _NAMING | {*headers.CHANGE}]
+        rows = (
+            table[naming].to_numpy().tolist()
+            if naming
+            else [list(table), *table.to_numpy().tolist()]
+        )
+    cells = (tuple(filter(None, row)) for row in rows)
+    return list(dict.fromkeys(filter(None, cells)))
+
+
+def _words(line: str) -> list[str]:
+    # A genomic record stays whole: its fields would pass for old gene symbols, as T does for TBXT.
+    return [line] if is_nucleotide_level(line) else re.split(r"[\s,;]+", line)
+
+
+def _may_name_assay(text: str) -> bool:
+    return bool(_NAME.fullmatch(text)) and not (is_nucleotide_level(text) or split_names(text)[1])
+
+
+def _proteins(cell: str) -> list[int]:
+    if is_nucleotide_level(cell):
+        return []
+    alone, variant = parse_variant("", cell), parse_variant(cell)
+    # ProteinGym starts the name of an assay with its protein's entry name.
+    names = alone.protein, variant.protein, "_".join(cell.split("_")[:2]), *re.split("[|;]", cell)
+    found = [protein for name in filter(None, names) for protein in products(name)[0]]
+    for transcript in filter(None, (alone.transcript, variant.transcript)):
+        found += [edition.protein for edition in editions(transcript, "", 0)]
+    return [protein.index for protein in found]

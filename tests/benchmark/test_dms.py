@@ -14,7 +14,7 @@ from deogen.benchmark import (
     list_assay_variants,
     read_scans,
 )
-from deogen.benchmark.matrices import GRANTHAM
+from deogen.benchmark.scorers import GRANTHAM
 from deogen.benchmark.subsets import ONE_NUCLEOTIDE
 from deogen.errors import DeogenError
 from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER, decode, encode

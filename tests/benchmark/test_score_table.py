@@ -3,8 +3,7 @@ import pandas as pd
 import pytest
 
 from deogen.benchmark import Column, TableScores
-from deogen.benchmark.score_table import parse_column
-from deogen.benchmark.trained_on import TrainingSet
+from deogen.benchmark.score_table import TrainingSet, parse_column
 from deogen.errors import DeogenError
 from deogen.variants.proteome import human_proteome
 
