@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from deogen.errors import UnusableFileError
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -17,7 +17,7 @@ from markupsafe import Markup, escape
 from numpy.typing import ArrayLike, NDArray
 
 from deogen.errors import UsageError
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 
 # Blue against orange stays distinct in each common kind of colour blindness.
 INK = "#1c2733"

@@ -19,8 +19,11 @@ import deogen
 from deogen.sources.registry import SOURCES
 
 PACKAGE = Path(deogen.__file__).parent
-# Modules at the top of the package, such as errors and files, lie below all of these.
-LAYERS = "variants sources alignment features model prediction report benchmark server cli".split()  # noqa: SIM905
+# Modules at the top of the package, such as errors and parallel, lie below all of these.
+LAYERS = [
+    *("io", "variants", "sources", "alignment", "features", "model", "prediction", "report"),
+    *("benchmark", "server", "cli"),
+]
 DEOGEN = ["-m", "deogen"]
 PREDICT = [*DEOGEN, "predict", "P36897", "N45S"]
 EARLIER = "earlier results\n"
@@ -91,7 +94,7 @@ def test_two_processes_share_a_cache(tmp_path):
     program = """
 import numpy as np
 from deogen.features.context.genes import gene_values
-from deogen.locations import cache_folder
+from deogen.io.files import cache_folder
 
 look_up = gene_values.__wrapped__
 print(np.nansum(look_up("gdi")), flush=True)
@@ -195,7 +198,7 @@ def imports():
 def test_imports_point_down_the_layers(imports):
     def layer(module):
         name = module.split(".")[1]
-        return LAYERS.index(name) if (PACKAGE / name).is_dir() else -1
+        return LAYERS.index(name) if (PACKAGE / name / "__init__.py").exists() else -1
 
     pairs = [(module, other) for module, others in imports.items() for other in others]
     assert ("deogen.cli.train", "deogen.model.training") in pairs

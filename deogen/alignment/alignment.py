@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import AMINO_ACIDS, UNKNOWN
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UsageError
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.variants.residues import CODE_OF_BYTE
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from deogen.errors import DeogenError
-from deogen.files import folder_written_whole, written_whole
+from deogen.io.files import folder_written_whole, written_whole
 
 _CANDIDATES = "600"
 _FINDING, _ALIGNING = ("-s", "5.7", "--max-seqs", _CANDIDATES), ("-e", "0.1")

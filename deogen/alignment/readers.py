@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from deogen.alignment.alignment import Alignment, blank_beyond_fragment
 from deogen.errors import UnusableFileError
-from deogen.files import READ_ERRORS, open_text
+from deogen.io.files import READ_ERRORS, open_text
 from deogen.variants.pairing import map_positions
 from deogen.variants.residues import GAP, UNKNOWN, decode, encode
 

@@ -23,8 +23,8 @@ from deogen.benchmark.measures import BALANCED
 from deogen.benchmark.scorers import SCAN
 from deogen.benchmark.subsets import CONFIDENT_PLDDT
 from deogen.errors import UnusableFileError
-from deogen.files import written_whole
-from deogen.prediction.output import Destination
+from deogen.io.files import written_whole
+from deogen.io.output import Destination
 from deogen.prediction.writers import write
 from deogen.report.pages import STATIC
 from deogen.sources.assay import Assay

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import typer
 
-from deogen.archives import save_archive
+from deogen.io.archives import save_archive
 from deogen.variants.humsavar import CATEGORIES, FORMAT_VERSION, UNCERTAIN
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER

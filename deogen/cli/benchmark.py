@@ -11,7 +11,7 @@ import typer
 
 from deogen.cli.options import JobsOption
 from deogen.errors import UsageError
-from deogen.files import refuse_to_overwrite
+from deogen.io.files import refuse_to_overwrite
 
 if TYPE_CHECKING:
     import pandas as pd

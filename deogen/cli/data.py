@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from deogen.sources.status import Status
+    from deogen.sources.download import Status
 
 data = typer.Typer(
     help="Outside data: what is there, its size and its licence.", no_args_is_help=True
@@ -28,7 +28,7 @@ def status(
     output_format: Annotated[Format, typer.Option("--format", help="How to print.")] = Format.TEXT,
 ) -> None:
     """List each source, and check the copies that are at hand. Nothing is downloaded."""
-    from deogen.sources.status import Status, source_statuses
+    from deogen.sources.download import Status, source_statuses
 
     statuses = source_statuses()
     if output_format is Format.TEXT:

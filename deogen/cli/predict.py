@@ -11,8 +11,8 @@ import typer
 from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption
 from deogen.errors import UsageError
+from deogen.io.output import Format, format_for, opened
 from deogen.parallel import core_count
-from deogen.prediction.output import Format, format_for, opened
 
 if TYPE_CHECKING:
     from deogen.prediction.setup import Options

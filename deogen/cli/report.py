@@ -9,7 +9,7 @@ import typer
 from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption
 from deogen.errors import UsageError
-from deogen.prediction.output import FOREIGN_SUFFIXES, Format, opened, suffix_of
+from deogen.io.output import FOREIGN_SUFFIXES, Format, opened, suffix_of
 
 if TYPE_CHECKING:
     from deogen.prediction.setup import Options, Setup

@@ -8,8 +8,8 @@ import typer
 from deogen.cli import variant_options as option
 from deogen.cli.options import JobsOption, ModelOption, SchedulerOption
 from deogen.errors import UsageError
+from deogen.io.output import Format, format_for
 from deogen.parallel import core_count
-from deogen.prediction.output import Format, format_for
 
 
 def scan(

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from deogen.errors import UsageError
-from deogen.files import refuse_to_overwrite
-from deogen.prediction.output import Format
+from deogen.io.files import refuse_to_overwrite
+from deogen.io.output import Format
 
 if TYPE_CHECKING:
     from deogen.prediction.setup import Options

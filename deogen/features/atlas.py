@@ -14,12 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.archives import json_array, json_value, open_archive, save_archive, write_json
 from deogen.errors import UnusableFileError
 from deogen.features.codec import Codec
 from deogen.features.tracks import Tracks, TrackSource
-from deogen.files import written_whole
-from deogen.locations import shipped
+from deogen.io.archives import json_array, json_value, open_archive, save_archive, write_json
+from deogen.io.files import shipped, written_whole
 from deogen.variants.proteome import Protein, human_proteome
 from deogen.variants.residues import CODE_OF_BYTE
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
-from deogen.locations import shipped
+from deogen.io.files import shipped
 from deogen.variants.residues import CODE_OF_BYTE, GAP
 
 FORMAT = 1

@@ -21,7 +21,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
 
 from deogen.features.early_folding import BEYOND_END, FORMAT, EarlyFolding, weights_path
-from deogen.files import checksum, open_text, written_whole
+from deogen.io.files import checksum, open_text, written_whole
 from deogen.sources.download import fetch
 from deogen.variants import chemistry
 from deogen.variants.residues import AMINO_ACIDS, LETTERS, UNKNOWN, decode, encode

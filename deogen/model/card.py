@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypedDict
 
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.model import calibration
 from deogen.model.calibration import Calibration, ObservedRatio
 from deogen.model.folds import Split

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from deogen.errors import UnusableFileError
-from deogen.files import refuse_to_overwrite
+from deogen.io.files import refuse_to_overwrite
 from deogen.model.calibration import EVIDENCE_NAMES
 from deogen.model.card import CARD_PAGES, write_card
 from deogen.model.storage import CARD_FILE, FOLDS_FOLDER, MODEL_FILE, save_model

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from deogen.archives import json_array, json_value, open_archive, save_archive, write_json
 from deogen.errors import UnusableFileError
-from deogen.locations import shipped
+from deogen.io.archives import json_array, json_value, open_archive, save_archive, write_json
+from deogen.io.files import shipped
 from deogen.model.card import Card
 from deogen.model.model import Folds, Model, TrainingVariants
 from deogen.model.scorer import Scorer

@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Unpack
 
+from deogen.io.output import Destination, opened
 from deogen.prediction.batch import BATCH_ROWS, collector_paused, resolve_records
-from deogen.prediction.output import Destination, opened
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.prediction.tally import Tally
 from deogen.variants.notes import joined

@@ -13,9 +13,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from deogen.errors import UsageError
-from deogen.prediction.arrays import text_array
+from deogen.io.arrays import text_array
+from deogen.io.sorting import sorted_tables
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
-from deogen.prediction.sorting import sorted_tables
 from deogen.prediction.table import Results, flat
 from deogen.prediction.tally import Tally
 from deogen.variants.choice import choose

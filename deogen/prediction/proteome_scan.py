@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow.parquet import write_table
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.model.storage import SHIPPED_MODELS
 from deogen.parallel import finishing
 from deogen.prediction.scans import scan_columns

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deogen.io.arrays import number_array, repeated, text_array, text_scalar, words_array
 from deogen.model.calibration import Withheld
-from deogen.prediction.arrays import number_array, repeated, text_array, text_scalar, words_array
 from deogen.prediction.setup import Options, Setup, set_up, whole_protein
 from deogen.prediction.table import in_order, score_columns
 from deogen.variants.consequences import Kind

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from deogen.io.arrays import number_array, repeated, text_array, words_array
 from deogen.model.calibration import EVIDENCE_NAMES, Withheld
 from deogen.model.model import Model
-from deogen.prediction.arrays import number_array, repeated, text_array, words_array
 from deogen.prediction.predictor import Scores
 from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS
 from deogen.prediction.setup import Setup

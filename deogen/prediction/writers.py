@@ -1,17 +1,14 @@
 """Writing a stream of result tables."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import chain
-from typing import IO
+from collections.abc import Iterable
 
 import pyarrow as pa
 
 from deogen.errors import UsageError
-from deogen.parallel import in_chunks
-from deogen.prediction.cells import delimited_header, delimited_lines, json_items, text_lines
-from deogen.prediction.output import Destination, Format, opened
+from deogen.io.formats import shortened, write_delimited, write_json_rows, write_parquet
+from deogen.io.output import Destination, Format, opened
 from deogen.prediction.table import flat
+from deogen.variants.errors import printable
 
 
 def write(
@@ -23,39 +20,37 @@ def write(
         raise UsageError("Only a VCF given with --input can come back as a VCF; write a table.")
     with opened(destination) as file:
         if chosen is Format.PARQUET:
-            _write_parquet(map(flat, tables), file)
-            return
-        for piece in pieces(tables, chosen, jobs):
-            file.write(piece)
+            write_parquet(map(flat, tables), file)
+        elif chosen is Format.JSON:
+            write_json_rows(tables, file, jobs)
+        elif chosen is Format.TEXT:
+            for table in tables:
+                file.write(_text_lines(table))
+        else:
+            delimiter = "," if chosen is Format.CSV else "\t"
+            write_delimited(map(_with_short_numbers, tables), file, delimiter, jobs)
 
 
-def pieces(tables: Iterable[pa.Table], format: Format, jobs: int = 1) -> Iterator[bytes]:
-    """The bytes of a text format, a few thousand rows at a time."""
-    tables = iter(tables)
-    first = next(tables)
-
-    def rendered(render: Callable[[pa.Table], bytes]) -> Iterator[bytes]:
-        for table in filter(len, chain([first], tables)):
-            yield from in_chunks(lambda rows: render(table[rows]), len(table), jobs)  # noqa: B023
-
-    if format is Format.JSON:
-        yield b"["
-        for number, items in enumerate(rendered(json_items)):
-            yield items if number else items.removeprefix(b",")
-        yield b"\n]\n"
-    elif format is Format.TEXT:
-        yield from rendered(text_lines)
-    else:
-        delimiter = "," if format is Format.CSV else "\t"
-        yield delimited_header(first, delimiter)
-        yield from rendered(partial(delimited_lines, delimiter=delimiter))
+def _with_short_numbers(table: pa.Table) -> pa.Table:
+    """The score keeps every digit, since thresholds are applied to it."""
+    table = flat(table)
+    columns = [
+        shortened(column) if column.type == pa.float64() and name != "score" else column
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    return pa.Table.from_arrays(columns, table.column_names)
 
 
-def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
-    from pyarrow.parquet import ParquetWriter
-
-    first = next(tables)
-    repetitive = [field.name for field in first.schema if field.type == pa.string()]
-    with ParquetWriter(file, first.schema, compression="zstd", use_dictionary=repetitive) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
+def _text_lines(table: pa.Table) -> bytes:
+    """A line for each variant, for people to read."""
+    names = ["input", "status", "reason", "score", "prediction", "evidence", "note"]
+    lines = []
+    for text, status, reason, score, *words in zip(
+        *(table[name].to_pylist() for name in names), strict=True
+    ):
+        verdict, evidence, note = (word or "" for word in words)
+        result = (
+            f"{status}: {reason}" if reason else f"{score:.3f}  {verdict:11}  {evidence:15}  {note}"
+        )
+        lines.append(printable(f"{text or '':24}  {result}").rstrip() + "\n")
+    return "".join(lines).encode()

@@ -8,9 +8,9 @@ from typing import Unpack
 from markupsafe import Markup
 
 from deogen.drawing import Figure
+from deogen.io.output import opened
 from deogen.model.model import Model
 from deogen.prediction.api import predict_one
-from deogen.prediction.output import opened
 from deogen.prediction.predictor import Predictor
 from deogen.prediction.result import Prediction
 from deogen.prediction.setup import Options, set_up, whole_protein

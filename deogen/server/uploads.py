@@ -13,7 +13,7 @@ from fastapi import Form, UploadFile
 from pydantic import BaseModel, Field
 
 from deogen.errors import UnusableFileError
-from deogen.files import READ_ERRORS, open_text
+from deogen.io.files import READ_ERRORS, open_text
 from deogen.prediction.setup import Options, Setup, set_up
 from deogen.report.results import MOST_BYTES, too_many_bytes
 from deogen.server.responses import LARGE_FILE

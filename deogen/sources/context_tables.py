@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from deogen.errors import needs_extra
+
 _IMPUTED_GDI = 198.58178  # NCBoost gave its median to the genes that have no value
 _RESIDUE_RUN = re.compile(r"(\d+)(?:-(\d+))?")
 
@@ -56,7 +58,8 @@ def read_insider(path: Path) -> dict[str, set[tuple[int, int]]]:
     if is_plain_text or path.suffix == ".gz":
         pairs = pd.read_csv(path, sep="\t", dtype=str)
     else:
-        import rdata
+        with needs_extra("deogen2", "The deogen2 model"):
+            import rdata
 
         (pairs,) = rdata.read_rda(path, default_encoding="utf-8").values()
     runs: dict[str, set[tuple[int, int]]] = defaultdict(set)

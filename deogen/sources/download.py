@@ -5,19 +5,16 @@ import os
 import pkgutil
 import sys
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal, NamedTuple
 from urllib.parse import urljoin
 
 from deogen.errors import DeogenError, UnusableFileError
-from deogen.files import checksum, folder_written_whole, written_whole
-from deogen.locations import cache_folder
-from deogen.sources.registry import Source, find_source
-
-_TIMEOUT_SECONDS = 30
-_DAMAGE = (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error)
+from deogen.io.downloads import ARCHIVE_ERRORS, TransferError, check_content, download
+from deogen.io.files import cache_folder, checksum, folder_written_whole, written_whole
+from deogen.sources.registry import SOURCES, Source, find_source
 
 
 class DownloadError(DeogenError):
@@ -28,6 +25,16 @@ class DownloadError(DeogenError):
         self.source, self.problem = source, problem
 
 
+class Status(NamedTuple):
+    name: str
+    state: Literal["mirror", "cache", "damaged", "missing"]
+    bytes: int | None  # of the copy at hand, or else of the download
+    licence: str
+    title: str
+    path: str
+    url: str
+
+
 def fetch(name: str, *, refresh: bool = False) -> Path:
     """The checked file of a source, or the folder of an archive's files.
 
@@ -36,7 +43,7 @@ def fetch(name: str, *, refresh: bool = False) -> Path:
     source, mirror = find_source(name), mirror_folder()
     path = locate(source)
     if path and (mirror or not refresh):
-        if not is_intact(source, path):
+        if not _is_intact(source, path):
             raise _damaged(source, path)
     elif mirror:
         lack = f"has no {source.file}" if mirror.is_dir() else "is not a folder"
@@ -69,15 +76,36 @@ def locate(source: Source) -> Path | None:
     return next(filter(os.path.exists, [*places, _cached(source)]), None)
 
 
-def is_intact(source: Source, path: Path) -> bool:
+def _is_intact(source: Source, path: Path) -> bool:
     """Whether a file has the source's checksum, as it is or after gunzip; true without one."""
     expected = {source.sha256, *source.copies.values()}
     if source.sha256 is None or path.is_dir() or checksum(path) in expected:
         return True
     try:
         return checksum(path, gzip.open) in expected
-    except _DAMAGE:
+    except ARCHIVE_ERRORS:
         return False
+
+
+def source_statuses() -> list[Status]:
+    """Every registered source; the copies that have a checksum are checked."""
+    return [_status(name) for name in SOURCES]
+
+
+def _status(name: str) -> Status:
+    source = find_source(name)
+    path = locate(source)
+    status = Status(name, "missing", source.size, source.licence, source.title, "", source.urls[0])
+    if path is None:
+        return status
+    status = status._replace(bytes=_size(path), path=str(path))
+    if not _is_intact(source, path):
+        return status._replace(state="damaged")
+    return status._replace(state="cache" if path.parent == downloads_folder() else "mirror")
+
+
+def _size(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
 
 
 def _cached(source: Source) -> Path:
@@ -115,7 +143,7 @@ def _unpacked(source: Source, archive: Path) -> Path:
                     if member.filename.endswith(".csv"):
                         member.filename = Path(member.filename).name
                         members.extract(member, files)
-        except _DAMAGE as error:
+        except ARCHIVE_ERRORS as error:
             raise _damaged(source, archive) from error
     return folder
 
@@ -126,13 +154,12 @@ def _download(source: Source) -> Path:
         print(f"Downloading {url}", file=sys.stderr)
         try:
             with _writing_to_cache(source), written_whole(path) as scratch:
-                scratch.touch()
-                _transfer(url, scratch)
-                _check_download(source, scratch)
+                download(url, scratch, source.sha256)
+                check_content(scratch)
                 if source.assembler:
                     _assemble(source.assembler, url, scratch)
             return path
-        except _TransferError as error:
+        except TransferError as error:
             failures.append(f"{url} {error}")
     raise DownloadError(
         source,
@@ -143,53 +170,11 @@ def _download(source: Source) -> Path:
 
 def _assemble(assembler: str, url: str, path: Path) -> None:
     def read(relative: str) -> bytes:
-        _transfer(urljoin(url, relative), path)
+        download(urljoin(url, relative), path)
         return path.read_bytes()
 
     try:
         table = pkgutil.resolve_name(assembler)(path.read_text("utf-8"), read)
     except ValueError as error:
-        raise _TransferError(f"gave unusable entries ({error})") from error
+        raise TransferError(f"gave unusable entries ({error})") from error
     path.write_text(table, "utf-8")
-
-
-class _TransferError(Exception):
-    """What went wrong with one URL, as the end of a sentence."""
-
-
-def _transfer(url: str, path: Path) -> None:
-    import pooch
-    import requests
-
-    download = pooch.HTTPDownloader(
-        progressbar=sys.stderr.isatty(), chunk_size=1 << 18, timeout=_TIMEOUT_SECONDS
-    )
-    try:
-        download(url, path, None)
-    except requests.HTTPError as error:
-        status = getattr(error.response, "status_code", "unknown")
-        raise _TransferError(f"answered with status {status}") from error
-    except requests.exceptions.ChunkedEncodingError as error:
-        raise _TransferError("broke off before the end") from error
-    except requests.exceptions.SSLError as error:
-        raise _TransferError("could not be trusted (see REQUESTS_CA_BUNDLE)") from error
-    except ValueError as error:
-        raise _TransferError("is not an http or https URL") from error
-    except requests.RequestException as error:
-        raise _TransferError("could not be reached") from error
-
-
-def _check_download(source: Source, path: Path) -> None:
-    if not is_intact(source, path):
-        raise _TransferError("gave a file with the wrong checksum")
-    with path.open("rb") as file:
-        start = file.read(100).lstrip()
-    if not start or start.startswith(b"<"):
-        raise _TransferError("gave an empty file or a web page instead of the data")
-    try:
-        if path.suffix == ".gz":
-            checksum(path, gzip.open)
-        elif path.suffix == ".zip":
-            zipfile.ZipFile(path).close()
-    except _DAMAGE as error:
-        raise _TransferError("gave a damaged archive") from error

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.files import checksum
+from deogen.io.files import checksum
 from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows, left_out
 from deogen.sources.label_variants import NO_VARIANT, row_variants
 from deogen.sources.label_words import plain

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from deogen.errors import UnusableFileError
-from deogen.files import open_text
+from deogen.io.files import open_text
 from deogen.variants.fasta import read_fasta
 
 TABLE = "mammals_uniprot.tsv"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deogen.errors import UnusableFileError
-from deogen.files import READ_ERRORS, open_text
+from deogen.io.files import READ_ERRORS, open_text
 
 
 def read_fasta(path: Path) -> Iterator[tuple[str, str]]:

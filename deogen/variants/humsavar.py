@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.archives import open_archive
-from deogen.locations import shipped
+from deogen.io.archives import open_archive
+from deogen.io.files import shipped
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Substitution, Variants

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from deogen.locations import shipped
+from deogen.io.files import shipped
 
 NOT_IN_PROTEOME = -1
 

@@ -3,8 +3,7 @@
 from functools import cache
 
 from deogen.errors import UnusableFileError
-from deogen.files import open_text
-from deogen.locations import shipped
+from deogen.io.files import open_text, shipped
 from deogen.variants.proteome import Protein, human_proteome
 
 FORMAT_LINE = "#deogen identifiers 1"

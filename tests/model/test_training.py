@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import deogen
-from deogen.archives import save_archive
 from deogen.features.atlas import shipped_atlas
+from deogen.io.archives import save_archive
 from deogen.model import forest, learner
 from deogen.model.export import write_trained
 from deogen.model.model import TrainingVariants
@@ -235,7 +235,7 @@ def test_a_model_of_a_later_format_asks_for_an_upgrade(run, tmp_path):
 
 def test_folds_of_another_model_are_refused(run, folder, tmp_path):
     shutil.copytree(folder / "folds", tmp_path / "folds")
-    shutil.copy(deogen.locations.shipped("models") / "default/model.npz", tmp_path)
+    shutil.copy(deogen.io.files.shipped("models") / "default/model.npz", tmp_path)
     assert "another model's folds" in run("predict", "P36897", "N45S", "--model", tmp_path)[2]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import deogen
-from deogen.locations import shipped
+from deogen.io.files import shipped
 from deogen.variants.humsavar import humsavar
 from deogen.variants.proteome import human_proteome
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deogen.io.arrays import text_array
 from deogen.prediction.api import predict, predict_tables
-from deogen.prediction.arrays import text_array
 from deogen.prediction.table import flat
 from deogen.prediction.writers import write
 

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deogen.locations import shipped
+from deogen.io.files import shipped
 from deogen.prediction.api import predict
 from deogen.prediction.result import EXPLANATION_KEYS, KEYS
 from deogen.report import report

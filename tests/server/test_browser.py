@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from benchmarks.serving import chromium, running_server
-from deogen.locations import shipped
+from deogen.io.files import shipped
 from deogen.prediction.api import predict
 from deogen.report import report
 from deogen.report.figures.sequence import CELL, ROWS, TOP

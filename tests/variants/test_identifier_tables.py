@@ -2,7 +2,7 @@ import lzma
 
 import pytest
 
-from deogen.locations import shipped
+from deogen.io.files import shipped
 from deogen.variants.identifier_tables.__main__ import write_identifier_tables
 
 

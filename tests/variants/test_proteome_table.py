@@ -1,6 +1,6 @@
 import pytest
 
-from deogen.locations import shipped
+from deogen.io.files import shipped
 from deogen.variants.proteome_table import write_proteome
 
 

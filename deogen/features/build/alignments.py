@@ -14,7 +14,7 @@ from deogen.alignment.hits import hit_alignment, read_hits
 from deogen.alignment.mammals import mammal_alignments
 from deogen.features.build.searching import DATABASES, database_file, hits_file, search
 from deogen.features.build.workspace import Workspace
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.parallel import run_all
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import encode

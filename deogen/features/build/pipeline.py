@@ -13,7 +13,7 @@ from deogen.features.build.packing import pack
 from deogen.features.build.workspace import Workspace
 from deogen.features.language import LANGUAGE_TRACKS
 from deogen.features.tracks import Tracks
-from deogen.files import checksum
+from deogen.io.files import checksum
 from deogen.sources.mammals import family_files
 from deogen.variants.proteome import Protein, human_proteome
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from deogen.alignment import mmseqs
 from deogen.alignment.database import Database, distinct
 from deogen.features.build.workspace import Workspace
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.parallel import core_count, run_all
 from deogen.variants.fasta import read_fasta
 from deogen.variants.proteome import Protein, human_proteome

@@ -9,7 +9,7 @@ import numpy as np
 
 from deogen.errors import UnusableFileError
 from deogen.features.tracks import Tracks
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.variants.proteome import Protein
 
 

@@ -6,7 +6,7 @@ from pyhmmer import easel, errors, plan7
 
 from deogen.errors import UnusableFileError
 from deogen.features.context.domains import Domain
-from deogen.files import READ_ERRORS, open_bytes
+from deogen.io.files import READ_ERRORS, open_bytes
 from deogen.sources.download import fetch
 
 

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from deogen import __version__
-from deogen.archives import open_archive, save_archive
 from deogen.errors import UnusableFileError
-from deogen.files import READ_ERRORS, checksum
-from deogen.locations import cache_folder, shipped
+from deogen.io.archives import open_archive, save_archive
+from deogen.io.files import READ_ERRORS, cache_folder, checksum, shipped
 
 Arrays = dict[str, np.ndarray]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 from deogen.variants.identifier_tables.genes import Genes
 from deogen.variants.identifier_tables.rows import read_rows
 from deogen.variants.identifier_tables.transcripts import Transcripts

@@ -3,7 +3,7 @@
 import csv
 from pathlib import Path
 
-from deogen.files import open_text
+from deogen.io.files import open_text
 
 Row = dict[str, str]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from deogen.errors import UnusableFileError
-from deogen.files import READ_ERRORS, open_text
+from deogen.io.files import READ_ERRORS, open_text
 
 STDIN = Path("-")
 LONGEST_LINE = 16 << 20

@@ -9,7 +9,7 @@ from typing import Any
 from zipfile import BadZipFile
 
 from deogen.errors import UnusableFileError
-from deogen.files import READ_ERRORS
+from deogen.io.files import READ_ERRORS
 from deogen.variants.readers.delimited import Row
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")

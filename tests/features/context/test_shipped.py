@@ -9,7 +9,7 @@ from deogen.features.context import build, placement
 from deogen.features.context.domains import Domain, domains
 from deogen.features.context.genes import SHIPPED, gene_values
 from deogen.features.context.pathways import pathways
-from deogen.locations import shipped
+from deogen.io.files import shipped
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 

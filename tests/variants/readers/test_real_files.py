@@ -7,7 +7,7 @@ from collections import defaultdict
 
 import pytest
 
-from deogen.files import open_text
+from deogen.io.files import open_text
 from deogen.variants.choice import choose
 from deogen.variants.consequences import says_missense
 from deogen.variants.identifiers import find_protein

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from deogen.errors import UnusableFileError
-from deogen.files import READ_ERRORS, written_whole
+from deogen.io.files import READ_ERRORS, written_whole
 
 # What reading raises when bytes are missing or changed. Every member has a checksum.
 _DAMAGE = (*READ_ERRORS, KeyError, TypeError, ValueError, RuntimeError, zipfile.BadZipFile)

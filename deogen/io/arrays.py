@@ -1,4 +1,7 @@
-"""Arrow arrays made from buffers, since `pyarrow.array` spends half a second importing pandas."""
+"""Arrow arrays made from buffers.
+
+`pyarrow.array` and `pyarrow.scalar` import pandas, which makes a small job take 0.9 s, not 0.7 s.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache

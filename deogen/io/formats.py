@@ -1,19 +1,74 @@
-"""Whole columns as lines of TSV, CSV, JSON or plain text."""
+"""A stream of Arrow tables as TSV, CSV, JSON or Parquet.
+
+Text is made a column at a time. Arrow's own CSV writer quotes every text cell, which breaks `cut`
+and `awk`; pandas takes 11 times as long as this, and the json module 3.6 times.
+"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from deogen.prediction.arrays import number_array, text_array, text_scalar
-from deogen.prediction.table import flat
-from deogen.variants.errors import printable
+from deogen.io.arrays import number_array, text_array, text_scalar
+from deogen.parallel import in_chunks
 
 # A spreadsheet would run these as formulas, unless they are a number or a lone minus.
 _FORMULA = r"^[\s]*[=+@-]"
 _HARMLESS = r"^(?:-|[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?)$"
+
+
+def write_delimited(
+    tables: Iterable[pa.Table], file: IO[bytes], delimiter: str, jobs: int = 1
+) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    schema, tables = _with_schema(tables)
+    names = _delimited_cells(text_array(schema.names), delimiter)
+    file.write(f"{delimiter.join(names.to_pylist())}\n".encode())
+    for lines in _rendered(tables, partial(_delimited_lines, delimiter=delimiter), jobs):
+        file.write(lines)
+
+
+def write_json_rows(tables: Iterable[pa.Table], file: IO[bytes], jobs: int = 1) -> None:
+    """A list with an object on each line."""
+    _, tables = _with_schema(tables)  # so that unusable input fails before anything is written
+    file.write(b"[")
+    for number, items in enumerate(_rendered(tables, _json_items, jobs)):
+        file.write(items if number else items.removeprefix(b","))
+    file.write(b"\n]\n")
+
+
+def write_parquet(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    schema, tables = _with_schema(tables)
+    repetitive = [field.name for field in schema if field.type == pa.string()]
+    with ParquetWriter(file, schema, compression="zstd", use_dictionary=repetitive) as writer:
+        for table in tables:
+            writer.write_table(table)
+
+
+def shortened(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    """To 12 decimals, which write three times as fast as 17. Arrow's own rounding leaves a tail."""
+    scale = number_array(np.array([1e12]))[0]
+    return pc.divide(pc.round(pc.multiply(numbers, scale)), scale)
+
+
+def _with_schema(tables: Iterable[pa.Table]) -> tuple[pa.Schema, Iterator[pa.Table]]:
+    rest = iter(tables)
+    first = next(rest)
+    return first.schema, chain([first], rest)
+
+
+def _rendered(
+    tables: Iterable[pa.Table], render: Callable[[pa.Table], bytes], jobs: int
+) -> Iterator[bytes]:
+    for table in filter(len, tables):
+        yield from in_chunks(lambda rows: render(table[rows]), len(table), jobs)  # noqa: B023
 
 
 def _joined(parts: Sequence[pa.Array | str], separator: str = "", missing: str = "") -> pa.Array:
@@ -56,24 +111,8 @@ def _delimited_cells(column: pa.Array, delimiter: str) -> pa.Array:
     return column
 
 
-def delimited_header(table: pa.Table, delimiter: str) -> bytes:
-    names = _delimited_cells(text_array(flat(table).column_names), delimiter)
-    return f"{delimiter.join(names.to_pylist())}\n".encode()
-
-
-def _shortened(numbers: pa.Array) -> pa.Array:
-    """To 12 decimals, which write three times as fast as 17. Arrow's own rounding leaves a tail."""
-    scale = number_array(np.array([1e12]))[0]
-    return pc.divide(pc.round(pc.multiply(numbers, scale)), scale)
-
-
-def delimited_lines(table: pa.Table, delimiter: str) -> bytes:
-    table = flat(table)
-    columns = [
-        _shortened(column) if column.type == pa.float64() and name != "score" else column
-        for name, column in zip(table.column_names, _columns(table), strict=True)
-    ]
-    *cells, last = [_delimited_cells(column, delimiter) for column in columns]
+def _delimited_lines(table: pa.Table, delimiter: str) -> bytes:
+    *cells, last = [_delimited_cells(column, delimiter) for column in _columns(table)]
     return _bytes(_joined([*cells, _joined([last, "\n"])], delimiter))
 
 
@@ -96,21 +135,6 @@ def _json_objects(names: Sequence[str], columns: Sequence[pa.Array]) -> pa.Array
     return _joined([*parts, "}"], missing="null")
 
 
-def json_items(table: pa.Table) -> bytes:
+def _json_items(table: pa.Table) -> bytes:
     """Each row as a comma, a line end and an object."""
     return _bytes(_joined([",\n", _json_objects(table.column_names, _columns(table))]))
-
-
-def text_lines(table: pa.Table) -> bytes:
-    """A line for each variant, for people to read."""
-    names = ["input", "status", "reason", "score", "prediction", "evidence", "note"]
-    lines = []
-    for text, status, reason, score, *words in zip(
-        *(table[name].to_pylist() for name in names), strict=True
-    ):
-        verdict, evidence, note = (word or "" for word in words)
-        result = (
-            f"{status}: {reason}" if reason else f"{score:.3f}  {verdict:11}  {evidence:15}  {note}"
-        )
-        lines.append(printable(f"{text or '':24}  {result}").rstrip() + "\n")
-    return "".join(lines).encode()

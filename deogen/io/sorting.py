@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from deogen.prediction.arrays import number_array
+from deogen.io.arrays import number_array
 
 _BUCKETS_PER_UNIT = 100
 _KEY = "\0key"

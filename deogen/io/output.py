@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.files import written_whole
+from deogen.io.files import written_whole
 
 Destination = Path | str | IO[bytes] | None  # None is standard output
 

@@ -1,9 +1,10 @@
-"""Reading files, plain or compressed, and writing them whole."""
+"""Where deogen's files are, reading them plain or compressed, and writing them whole."""
 
 import gzip
 import hashlib
 import io
 import lzma
+import os
 import shutil
 import uuid
 import zlib
@@ -11,13 +12,27 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, Literal, TextIO
 
 from deogen.errors import UnusableFileError
 
 # What reading raises if a file is absent, cut short or damaged.
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bgz": gzip.open, ".xz": lzma.open}
+_PACKAGE = Path(__file__).parents[1]
+
+
+def shipped(folder: Literal["features", "models"]) -> Path:
+    """A data folder: inside the package when installed, beside it in a checkout."""
+    installed = _PACKAGE / "data"
+    return (installed if installed.is_dir() else _PACKAGE.parent) / folder
+
+
+def cache_folder() -> Path:
+    """Downloads and tables parsed from them: `DEOGEN_CACHE`, or the platform's cache folder."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("DEOGEN_CACHE") or user_cache_path("deogen"))
 
 
 def open_bytes(path: Path) -> BinaryIO:
