@@ -11,8 +11,7 @@ from deogen.benchmark.result import Result
 from deogen.benchmark.score_table import Column, TableScores
 from deogen.benchmark.scorers import AlignmentScores, Matrices, Method, ModelScores, Scorer
 from deogen.sources.assay import Assay
-from deogen.sources.mavedb import read_score_set
-from deogen.sources.scans import read_scans
+from deogen.sources.scans import read_scans, read_score_set
 
 __all__ = [
     "AlignmentScores",

@@ -15,8 +15,7 @@ from deogen.benchmark.result import Result
 from deogen.benchmark.scorers import Panel, Scorer
 from deogen.benchmark.subsets import CONFIDENT_PLDDT, ONE_NUCLEOTIDE, confidence, find_structure
 from deogen.errors import UnusableFileError, UsageError
-from deogen.sources.assay import GROUPS, Assay
-from deogen.sources.targets import UNMAPPED, canonical_positions
+from deogen.sources.assay import GROUPS, UNMAPPED, Assay, canonical_positions
 from deogen.variants.residues import UNKNOWN
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 
 from deogen.benchmark.ranking import Ranking
 from deogen.errors import UnusableFileError
+from deogen.io.tables import find_column
 from deogen.sources.assay import Assay
-from deogen.sources.numbers import NotNumbersError, numbers
-from deogen.variants.readers.tables import find_column, read_table
+from deogen.sources.scans import NotNumbersError, numbers
+from deogen.variants.readers.tables import read_table
 
 _ROWS = ["Number of Mutants"]
 _DESCRIPTIVE = [*_ROWS, "Selection Type", "UniProt ID", "MSA_Neff_L_category", "Taxon"]

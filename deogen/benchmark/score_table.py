@@ -13,18 +13,17 @@ from numpy.typing import NDArray
 from deogen.benchmark.scorers import DIRECTIONS, KINDS, UNTRAINED, Method, Scorer
 from deogen.errors import UnusableFileError, UsageError
 from deogen.features.atlas import shipped_atlas
+from deogen.io.lines import read_lines
+from deogen.io.tables import find_column, is_typed, plain_name
 from deogen.sources.assay import Assay, fits, mismatch, plain_stem, split_changes
 from deogen.sources.label_rows import as_table, left_out
 from deogen.sources.label_variants import DOUBTFUL, row_variants
-from deogen.sources.numbers import NotNumbersError, numbers
+from deogen.sources.scans import NotNumbersError, numbers
 from deogen.variants.errors import OK, listed
 from deogen.variants.identifiers import products
 from deogen.variants.notation import is_nucleotide_level, parse_variant, split_names
-from deogen.variants.readers import headers
-from deogen.variants.readers.headers import PROTEIN, TRANSCRIPT, is_header
-from deogen.variants.readers.lines import read_lines
 from deogen.variants.readers.records import Reading
-from deogen.variants.readers.tables import find_column, is_typed, plain_name, read_table
+from deogen.variants.readers.tables import CHANGE, PROTEIN, TRANSCRIPT, is_header, read_table
 from deogen.variants.residues import UNKNOWN
 from deogen.variants.substitution import Variants
 from deogen.variants.transcripts import editions
@@ -223,7 +222,7 @@ def _scores(path: Path, table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return pd.DataFrame(values, table.index)
 
 
-_NAMING = {*headers.PROTEIN, *headers.TRANSCRIPT, "targetid", "name", "assay", "dmsid"}
+_NAMING = {*PROTEIN, *TRANSCRIPT, "targetid", "name", "assay", "dmsid"}
 # An assay or another species' protein; a run of 25 letters is a sequence.
 _NAME = re.compile(r"(?![A-Z]{25})[A-Z][\w.:+() -]*", re.IGNORECASE)
 
@@ -273,7 +272,7 @@ def _entries(path: Path) -> list[tuple[str, ...]]:
     rows = [_words(line.replace('"', "")) for line in lines if line[:1] not in "#"]
     if is_typed(path) or any(_NAMING.intersection(map(plain_name, row)) for row in rows[:100]):
         table = read_table(path)
-        naming = [name for name in table if plain_name(name) in _NAMING | {*headers.CHANGE}]
+        naming = [name for name in table if plain_name(name) in _NAMING | {*CHANGE}]
         rows = (
             table[naming].to_numpy().tolist()
             if naming

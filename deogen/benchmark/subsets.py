@@ -10,9 +10,8 @@ from Bio.SeqUtils import seq1
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
-from deogen.sources.assay import Assay
-from deogen.sources.targets import UNMAPPED, canonical_positions
-from deogen.variants.readers.lines import read_lines
+from deogen.io.lines import read_lines
+from deogen.sources.assay import UNMAPPED, Assay, canonical_positions
 from deogen.variants.residues import AMINO_ACIDS
 
 CONFIDENT_PLDDT = 70

@@ -250,7 +250,7 @@ def _score_sets(
 ) -> list["Assay"]:
     from deogen.benchmark.scorers import DIRECTIONS
     from deogen.sources.download import fetch
-    from deogen.sources.mavedb import read_score_set
+    from deogen.sources.scans import read_score_set
 
     if not files:
         if targets or offsets or groups or columns:

@@ -72,8 +72,7 @@ def predict(
         raise typer.Exit(int(unscored > 0))
 
     from deogen.prediction.annotated_vcf import annotate_vcf
-    from deogen.prediction.batch import predict_file
-    from deogen.prediction.tally import Tally
+    from deogen.prediction.batch import Tally, predict_file
     from deogen.prediction.writers import write
 
     tally = Tally()

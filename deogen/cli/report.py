@@ -53,7 +53,7 @@ def report(
     from deogen.prediction.setup import set_up
     from deogen.variants.arguments import variants_in
     from deogen.variants.identifiers import names_protein
-    from deogen.variants.readers.opening import open_variants
+    from deogen.variants.readers.formats import open_variants
     from deogen.variants.readers.records import Source
 
     input = option.one_input(inputs)
@@ -108,7 +108,7 @@ def _one(
 
 def _many(title: str, setup: "Setup", source: "Source", output: Path | None) -> int:
     """Write the table's page; give the number of rows that have no score."""
-    from deogen.prediction.tally import Tally
+    from deogen.prediction.batch import Tally
     from deogen.report.results import result_rows, results_document
 
     tally = Tally()

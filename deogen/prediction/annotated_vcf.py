@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from deogen.io.output import Destination, opened
-from deogen.prediction.batch import BATCH_ROWS, collector_paused, resolve_records
+from deogen.prediction.batch import BATCH_ROWS, Tally, resolve_records
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
-from deogen.prediction.tally import Tally
 from deogen.variants.notes import joined
-from deogen.variants.readers.opening import open_vcf
+from deogen.variants.readers.formats import open_vcf
 from deogen.variants.readers.vcf import INFO, Site, Vcf
 
 _PREFIX = "DEOGEN_"
@@ -55,7 +54,6 @@ def annotate_vcf(
     resolver = replace(setup.resolver, assembly=vcf.assembly)
     sites = vcf.sites()
 
-    @collector_paused()
     def next_lines() -> bytes:
         if not (batch := _next_batch(sites)):
             return b""

@@ -6,12 +6,12 @@ from os import PathLike
 from typing import TYPE_CHECKING, Unpack
 
 from deogen.errors import UsageError
+from deogen.io.sheets import cell_text
 from deogen.prediction.predictor import Predictor
 from deogen.prediction.result import Prediction, predictions
 from deogen.prediction.setup import Options, Setup, computes_afresh, set_up
 from deogen.variants.notation import parse_variant
 from deogen.variants.readers.records import MISSING, Reading, Record, Source
-from deogen.variants.readers.sheets import cell_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,7 +66,7 @@ def predict_many(
     """
     import pandas as pd
 
-    from deogen.prediction.frames import as_frame, predict_frame
+    from deogen.prediction.batch import as_frame, predict_frame
 
     if isinstance(variants, PathLike):
         raise UsageError("For a file, use deogen.prediction.batch.predict_file.")
@@ -103,7 +103,7 @@ def scan(
     >>> len(scan("TGFBR1")) == 503 * 19
     True
     """
-    from deogen.prediction.frames import as_frame
+    from deogen.prediction.batch import as_frame
     from deogen.prediction.scans import scan_tables
 
     return as_frame(scan_tables([protein], explain=explain, **options))

@@ -11,7 +11,7 @@ import numpy as np
 from deogen.features.registry import GENE_GROUPS
 from deogen.features.sites import Sites
 from deogen.prediction.predictor import Predictor
-from deogen.sources.targets import canonical_positions, protein_like
+from deogen.sources.assay import canonical_positions, protein_like
 from deogen.variants.errors import titled
 from deogen.variants.substitution import Variants
 

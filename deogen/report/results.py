@@ -15,10 +15,9 @@ from tqdm import tqdm
 from deogen.drawing import score_text
 from deogen.errors import DeogenError
 from deogen.model.model import Model
-from deogen.prediction.batch import predict_source
+from deogen.prediction.batch import Tally, predict_source
 from deogen.prediction.result import predictions_of
 from deogen.prediction.setup import Setup
-from deogen.prediction.tally import Tally
 from deogen.report.landscape import landscape_of
 from deogen.report.pages import document, render
 from deogen.report.variant import heading_html, landscape_html, variant_html

@@ -14,12 +14,12 @@ from pydantic import BaseModel, Field
 
 from deogen.errors import UnusableFileError
 from deogen.io.files import READ_ERRORS, open_text
+from deogen.io.sheets import WORKBOOK_SUFFIXES
 from deogen.prediction.setup import Options, Setup, set_up
 from deogen.report.results import MOST_BYTES, too_many_bytes
 from deogen.server.responses import LARGE_FILE
-from deogen.variants.readers.opening import open_variants
+from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading, Source
-from deogen.variants.readers.sheets import WORKBOOK_SUFFIXES
 
 _LONGEST_NAME = 120
 

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
+from deogen.io.sheets import Row
 from deogen.variants.choice import choose
 from deogen.variants.errors import (
     OK,
@@ -21,9 +22,7 @@ from deogen.variants.errors import (
 )
 from deogen.variants.identifiers import products
 from deogen.variants.notation import Mention
-from deogen.variants.readers.columns import Layout
-from deogen.variants.readers.contents import SAMPLE_ROWS
-from deogen.variants.readers.delimited import Row
+from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
 from deogen.variants.readers.records import Reading
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.resolution import Outcome, Resolver

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.io.files import checksum
-from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows, left_out
+from deogen.io.lines import STDIN
+from deogen.io.tables import Table
+from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows, left_out, plain
 from deogen.sources.label_variants import NO_VARIANT, row_variants
-from deogen.sources.label_words import plain
-from deogen.variants.readers.lines import STDIN
-from deogen.variants.readers.tables import Table, open_table
+from deogen.variants.readers.tables import open_table
 from deogen.variants.substitution import Variants
 
 

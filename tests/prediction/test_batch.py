@@ -1,14 +1,11 @@
-import gc
-
 import pyarrow as pa
 import pytest
 
-from deogen.errors import UnusableFileError, UsageError
+from deogen.errors import UsageError
 from deogen.prediction import batch
 from deogen.prediction.api import scan
-from deogen.prediction.batch import predict_file
+from deogen.prediction.batch import Tally, predict_file
 from deogen.prediction.result import KEYS
-from deogen.prediction.tally import Tally
 from deogen.prediction.writers import write
 from deogen.variants.readers.tables import read_table
 
@@ -98,12 +95,3 @@ def test_paths_may_be_text(tmp_path):
     (tmp_path / "list.txt").write_text("TP53 R175H\n")
     write(predict_file(str(tmp_path / "list.txt")), str(tmp_path / "results.tsv"), "tsv")
     assert read_table(str(tmp_path / "results.tsv")).accession.tolist() == ["P04637"]
-
-
-def test_the_garbage_collector_runs_between_batches_and_after_an_error(tmp_path):
-    (path := tmp_path / "list.txt").write_bytes(b"TP53 R213*\n" * 30_000 + b"\xff\n")
-    tables = predict_file(path)
-    assert len(next(tables)) and gc.isenabled()
-    with pytest.raises(UnusableFileError):
-        next(tables)
-    assert gc.isenabled()

@@ -6,7 +6,7 @@ from itertools import takewhile
 from operator import eq
 
 from deogen.variants.consequences import DISRUPTIVE, kind_of, says_missense
-from deogen.variants.readers.annotations import Fields
+from deogen.variants.readers.annotators import Fields
 
 
 def by_allele(entries: list[Fields], position: str, ref: str, alt: str) -> list[list[Fields]]:

@@ -1,28 +1,33 @@
 """Which columns of a table hold the variant, by their usual names and by what they hold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from deogen.errors import UsageError
+from deogen.io.sheets import Row
+from deogen.io.tables import plain_name
+from deogen.variants import asides
 from deogen.variants.consequences import says_missense, says_splicing
 from deogen.variants.identifiers import names_protein
 from deogen.variants.notation import (
     holds_protein_change,
+    is_readable,
     parse_variant,
+    same_change,
     split_names,
     transcript_id,
 )
-from deogen.variants.readers.annotations import maf_mentions
-from deogen.variants.readers.contents import (
-    holds_changes,
-    holds_transcripts,
-    is_official,
-    is_uniprot_id,
-    mostly,
-)
-from deogen.variants.readers.delimited import Row
+from deogen.variants.readers.annotators import maf_mentions
 from deogen.variants.readers.exports import export_reader
-from deogen.variants.readers.headers import (
+from deogen.variants.readers.records import (
+    MISSING,
+    Reading,
+    Record,
+    first_value,
+    is_spliceai_field,
+    spliceai_is_high,
+)
+from deogen.variants.readers.tables import (
     ALT,
     BASE_POSITION,
     CHANGE,
@@ -34,17 +39,13 @@ from deogen.variants.readers.headers import (
     REF,
     TERMS,
     TRANSCRIPT,
+    is_change,
+    is_official,
+    is_uniprot_id,
+    unnumbered,
 )
-from deogen.variants.readers.records import (
-    MISSING,
-    Reading,
-    Record,
-    first_value,
-    is_spliceai_field,
-    spliceai_is_high,
-)
-from deogen.variants.readers.tables import plain_name
-from deogen.variants.readers.twins import rival_changes, twins_of, unnumbered
+
+SAMPLE_ROWS = 200  # the layout is judged by these
 
 
 class Layout:
@@ -87,7 +88,7 @@ class Layout:
         """Of `Gene 1` and `Gene 2`, the one that goes with the chosen column of changes."""
         if given is not None or len(self._change) > 1:
             return self._chosen(given, usual)
-        changes = twins_of(self._names, self._change[0])
+        changes = _twins_of(self._names, self._change[0])
         kinds = [
             [i for i, name in enumerate(self._names) if unnumbered(name) == kind] for kind in usual
         ]
@@ -99,11 +100,11 @@ class Layout:
         for columns in options:
             if any(holds_protein_change(self._text(row, columns)) for row in self._sample):
                 if len(columns) == 1 and not reading.change_column:
-                    twins = twins_of(self._names, columns[0])
-                    if others := rival_changes(self._sample, columns[0], twins):
+                    twins = _twins_of(self._names, columns[0])
+                    if others := _rival_changes(self._sample, columns[0], twins):
                         raise self._several(sorted(columns + others))
                 return columns
-        found = [i for i in range(len(self._header)) if holds_changes(self._sample, i)]
+        found = [i for i in range(len(self._header)) if _holds_changes(self._sample, i)]
         found = [i for i in self._all(MAYBE_CHANGE) if i in found][:1] or found
         if len(found) == 1 and not (reading.change_column or reading.position_column):
             return found
@@ -127,12 +128,12 @@ class Layout:
         named = [i for i in self._beside_change(given, PROTEIN) if [i] != self._change]
         known = [i for i in named if any(names_protein(row[i]) for row in self._sample)]
         if known or given is not None:
-            return sorted(known, key=lambda i: not mostly(self._sample, i, names_protein)) or named
+            return sorted(known, key=lambda i: not _mostly(self._sample, i, names_protein)) or named
         if self._implied or self.from_assay:
             # An `id` or `accession` may be the row's own, as in MaveDB.
             return [i for i in named if i not in self._all(["id", "accession"])]
         others = (i for i in range(len(self._header)) if i not in self._change)
-        return [i for i in others if mostly(self._sample, i, is_official)][:1] or named
+        return [i for i in others if _mostly(self._sample, i, is_official)][:1] or named
 
     def _transcript_columns(self, given: str | None) -> list[int]:
         """Under any name, as a column of `NM_000546.6:c.524G>A`, unless UniProt's ids are given."""
@@ -142,11 +143,11 @@ class Layout:
             if self._names[column] != "feature"
             or any(split_names(row[column])[1] for row in self._sample)
         ]
-        by_uniprot = any(mostly(self._sample, i, is_uniprot_id) for i in self._proteins[:1])
+        by_uniprot = any(_mostly(self._sample, i, is_uniprot_id) for i in self._proteins[:1])
         if named or given is not None or by_uniprot:
             return named
         others = (i for i in range(len(self._header)) if i not in self._change + self._proteins[:1])
-        return [column for column in others if holds_transcripts(self._sample, column)]
+        return [column for column in others if _holds_transcripts(self._sample, column)]
 
     def _change_options(self, reading: Reading) -> list[list[int]]:
         """Ways to read the change: one column, three, or the two of a coordinate."""
@@ -217,3 +218,40 @@ def _whole_number(text: str) -> str:
     if re.fullmatch(r"\d\.\d+[eE]\+?0?[0-4]", text) and float(text).is_integer():
         return str(int(float(text)))
     return text
+
+
+def _mostly(sample: Sequence[Row], column: int, test: Callable[[str], object]) -> bool:
+    """Whether most of the column's values pass the test."""
+    values = [row[column] for row in sample if row[column] not in MISSING]
+    return 2 * sum(bool(test(value)) for value in values) > len(values)
+
+
+def _holds_changes(sample: Sequence[Row], column: int) -> bool:
+    return any(is_change(row[column]) for row in sample) and _mostly(
+        sample, column, lambda cell: is_readable(parse_variant(cell).change)
+    )
+
+
+def _holds_transcripts(sample: Sequence[Row], column: int) -> bool:
+    return _mostly(
+        sample, column, lambda cell: len(re.findall(asides.TRANSCRIPT, cell.upper())) == 1
+    )
+
+
+def _twins_of(plain_names: Sequence[str], column: int) -> list[int]:
+    """The columns of this one's kind, itself included, such as `Variant` and `Variant 2`."""
+    kind = unnumbered(plain_names[column])
+    return [other for other, name in enumerate(plain_names) if unnumbered(name) == kind]
+
+
+def _rival_changes(sample: Sequence[Row], column: int, twins: list[int]) -> list[int]:
+    """The twins that hold other changes, or may do so below the sample. They would go unscored."""
+
+    def is_rival(other: int) -> bool:
+        filled = [row for row in sample if row[other] not in MISSING]
+        return (not filled and len(sample) >= SAMPLE_ROWS) or any(
+            holds_protein_change(row[other]) and not same_change(row[column], row[other])
+            for row in filled
+        )
+
+    return [other for other in twins if other != column and is_rival(other)]

@@ -1,15 +1,23 @@
-"""Tables whose layout a program fixes: ClinVar's, ANNOVAR's and deogen's own."""
+"""Tables whose layout a program fixes: ClinVar's, ANNOVAR's, VEP's and deogen's own."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
+from deogen.io.sheets import Row
+from deogen.io.tables import Table, plain_name
 from deogen.variants.consequences import says_splicing
 from deogen.variants.notation import Mention, is_nucleotide_level, parse_variant
-from deogen.variants.readers.annotations import annovar_mentions, is_annovar_field
-from deogen.variants.readers.delimited import Row
-from deogen.variants.readers.records import Record, first_value
-from deogen.variants.readers.tables import plain_name
+from deogen.variants.readers.annotators import (
+    VEP_FIELDS,
+    annovar_mentions,
+    is_annovar_field,
+    vep_mention,
+)
+from deogen.variants.readers.records import Record, first_value, is_spliceai_field, spliceai_is_high
+from deogen.variants.readers.tables import is_clinvar
 
 # From a row, and the words for its consequence in the usual columns.
 RowReader = Callable[[Row, str], Record]
@@ -23,11 +31,7 @@ _TERM_OF_NAME = [
     (r"c\.(?:[-*]|\d+[-+])", "non_coding"),
 ]
 
-
-def is_clinvar(names: set[str]) -> bool:
-    return "name" in names and bool(
-        names & {"alleleid", "alleleids", "variationid", "proteinchange"}
-    )
+_SPELLING = {plain_name(name): name for name in (*VEP_FIELDS, "Location", "Extra")}
 
 
 def export_reader(header: Row, sample: Sequence[Row]) -> RowReader | None:
@@ -79,3 +83,28 @@ def _annovar(
     given = ",".join(row[column] for column in changes)
     mentions = annovar_mentions(given, [row[column] for column in terms], first_value(row, gene))
     return Record(":".join(row[column] for column in site) or given, mentions, row)
+
+
+def is_vep_text(table: Table) -> bool:
+    return {"uploadedvariation", "consequence"} <= set(map(plain_name, table.header))
+
+
+def vep_records(table: Table) -> Iterator[Record]:
+    """One record for each allele and gene; the output keeps the line of the chosen transcript."""
+    names = [_SPELLING.get(plain_name(name), plain_name(name)) for name in table.header]
+    site = [names.index(name) for name in ("uploadedvariation", "Location") if name in names]
+    for key, rows in groupby(table.rows, lambda row: [row[column] for column in site]):
+        mentions: dict[tuple[str, str], list[Mention]] = defaultdict(list)
+        splicing = set()
+        for row in rows:
+            fields = {name: cell for name, cell in zip(names, row, strict=True) if cell != "-"}
+            fields.update(pair.partition("=")[::2] for pair in fields.get("Extra", "").split(";"))
+            group = fields.get("Allele", "-"), fields.get("Gene") or fields.get("SYMBOL", "")
+            mention = vep_mention(fields)
+            mentions[group].append(mention._replace(cells=row))
+            scores = (value for name, value in fields.items() if is_spliceai_field(name))
+            if says_splicing(mention.terms) or any(map(spliceai_is_high, scores)):
+                splicing.add(group)
+        for group, transcripts in mentions.items():
+            text = f"{key[-1]}:{group[0]}" if key[0] in ".-" else key[0]
+            yield Record(text, transcripts, (), group in splicing)

@@ -1,161 +1,53 @@
-"""Tables as people save them: CSV, TSV, Excel, Parquet and UniProt's humsavar.txt."""
+"""Tables of variants: the usual names of their columns, and what marks a header or a row."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain, islice
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from deogen.errors import UnusableFileError
-from deogen.variants.readers.contents import lists_variants, named_header
-from deogen.variants.readers.delimited import (
-    DELIMITERS,
-    SPACES,
-    IsHeader,
-    Row,
-    filled,
-    is_comment,
-    likely_delimiter,
-    likely_header,
-    split_line,
-    split_lines,
-)
-from deogen.variants.readers.lines import read_lines
-from deogen.variants.readers.sheets import WORKBOOK_SUFFIXES, parquet_rows, workbook_sheets
+from deogen.io.sheets import Row
+from deogen.io.tables import SPACES, Clues, Page, Table, filled, is_comment, plain_name, table_of
+from deogen.variants.identifiers import names_protein, products
+from deogen.variants.notation import holds_protein_change, parse_variant
+from deogen.variants.readers.records import Reading
 
 if TYPE_CHECKING:
     import pandas as pd
 
+
+def _names(text: str) -> list[str]:
+    return [plain_name(name) for name in text.split()]
+
+
+# Each list is in order of preference.
+CHANGE = _names(
+    "HGVSp_Short HGVSp HGVS_Consequence Protein_Consequence hgvs_pro hgvs_protein HGVSp_VEP "
+    "protein_change aa_change amino_acid_change protein_variant aa_variant aa_substitution "
+    "substitution change variant variants mutation mutations mutant variation hgvs "
+    "aa_mutation mutation_aa alteration target_id"
+)
+PROTEIN = _names(
+    "uniprot uniprot_id uniprot_acc uniprot_ac uniprot_accession uniprotkb swissprot_ac "
+    "accession acc protein protein_id protein_name entry entry_name gene_symbol symbol "
+    "hugo_symbol hgnc_symbol gene gene_name main_gene_name genes gene_id ensembl_gene_id id"
+)
+TRANSCRIPT = _names(
+    "transcript_id transcript feature feature_id ensembl_transcript_id ensembl_transcript enst "
+    "annotation_transcript refseq_transcript refseq_mrna_id refseq_id refseq isoform"
+)
+POSITION = _names("aa_position aa_pos position_aa protein_position residue position pos")
+REF = _names("ref_aa aa_ref wt_aa wild_type wt from reference ref")
+ALT = _names("alt_aa aa_alt mut_aa mt_aa mutant_aa mutant mut mt to alternate alt")
+TERMS = _names("consequence vep_annotation variant_classification molecular_consequence")
+CHROMOSOME = _names("chrom chr chromosome")
+BASE_POSITION = _names("start start_position position pos")
+OF_BASES_TOO = _names("position pos reference ref alternate alt")
+MAYBE_CHANGE = _names("protein name id input")
 HUMSAVAR_COLUMNS = ["gene", "accession", "FTId", "change", "category", "dbSNP", "disease"]
 _HUMSAVAR_ROW = re.compile(r"\S+ +\S+ +VAR_\d+ +p\.")
-TOP_ROWS = 100  # the header is among these
-
-
-class Table(NamedTuple):
-    """Distinct column names, and rows with one stripped cell for each."""
-
-    header: Row
-    rows: Iterator[Row]
-    preamble: str = ""
-
-
-def is_typed(path: Path) -> bool:
-    return path.suffix.lower() in (*WORKBOOK_SUFFIXES, ".parquet")
-
-
-def typed_rows(path: Path, is_header: IsHeader, sheet: str | None) -> Iterator[Row]:
-    """The rows of a Parquet file, or of the one sheet of a workbook that holds the table."""
-    if path.suffix.lower() == ".parquet":
-        return parquet_rows(path)
-    sheets = {name: filter(any, rows) for name, rows in workbook_sheets(path).items()}
-    if sheet is not None and sheet not in sheets:
-        raise UnusableFileError(path, f"has no sheet {sheet!r}; its sheets are {list(sheets)}.")
-    tops = {name: list(islice(sheets[name], TOP_ROWS)) for name in ([sheet] if sheet else sheets)}
-    chosen = [
-        name
-        for name, top in tops.items()
-        if any(map(is_header, top)) or lists_variants(top, with_proteins=True)
-    ] or [name for name, top in tops.items() if lists_variants(top, with_proteins=False)]
-    if len(chosen) > 1:
-        problem = f"has variants in the sheets {chosen}; pick one with --sheet, or save it alone."
-        raise UnusableFileError(path, problem)
-    name = chosen[0] if chosen else max(tops, key=lambda name: len(tops[name]), default="")
-    return chain(tops.get(name, ()), sheets.get(name, ()))
-
-
-def top_lines(lines: Iterator[str]) -> list[str]:
-    """The first lines that are not blank: any `##` lines, and those among which a header lies."""
-    top, others = [], 0
-    for line in lines:
-        if line.strip():
-            top.append(line)
-            others += not line.startswith("##")
-        if others == TOP_ROWS:
-            break
-    return top
-
-
-def table_of_lines(top: list[str], lines: Iterator[str], is_header: IsHeader) -> Table | None:
-    """The table whose header has known names, if `top` holds such a header."""
-    if any(map(_HUMSAVAR_ROW.match, top)):
-        rows = (line.split(maxsplit=6) for line in chain(top, lines) if _HUMSAVAR_ROW.match(line))
-        return _table(HUMSAVAR_COLUMNS, rows, SPACES)
-    delimiters = [max(DELIMITERS, key=line.count) for line in top]
-    cut = list(map(split_line, top, delimiters))
-    index = named_header(cut, is_header)
-    if index is None:
-        delimiters, cut = [SPACES] * len(top), [line.split() for line in top]
-        index = named_header(cut, is_header)
-        if index is None or any(len(row) < len(cut[index]) for row in cut[index : index + 2]):
-            return None
-    return table_below(top, index, lines, delimiters[index])
-
-
-def table_below(top: list[str], index: int, lines: Iterator[str], delimiter: str) -> Table:
-    header = split_line(top[index], delimiter)
-    rows = split_lines(chain(top[index + 1 :], lines), delimiter, len(header))
-    return _table(header, rows, delimiter)._replace(preamble="\n".join(top[:index]))
-
-
-def headless_table(lines: Iterator[str], delimiter: str, width: int) -> Table:
-    return _table([""] * width, split_lines(lines, delimiter, width), delimiter)
-
-
-def table_of_rows(top: list[Row], rows: Iterator[Row], index: int | None) -> Table | None:
-    return None if index is None else _table(top[index], chain(top[index + 1 :], rows), "\t")
-
-
-def _table(header: Row, rows: Iterator[Row], delimiter: str) -> Table:
-    top = list(islice(rows, TOP_ROWS))
-    numbered = [row for row in top if len(row) == len(header) + 1 and row[0].isdecimal()]
-    if top == numbered and any(row[-1] for row in top):
-        header = ["", *header]  # R writes row numbers with no name above them
-    used = (i for row in (header, *top) for i, cell in enumerate(row[: len(header)], 1) if cell)
-    width = max(used)
-    return Table(distinct(header[:width]), _fitted(chain(top, rows), width, delimiter))
-
-
-def _fitted(rows: Iterable[Row], width: int, delimiter: str) -> Iterator[Row]:
-    """Drop empty rows and comments. Cells past the header stay, joined to the last."""
-    for row in rows:
-        if not any(row) or (is_comment(row[0]) and filled(row) == 1):
-            continue
-        if len(row) < width:
-            row += [""] * (width - len(row))
-        elif len(row) > width:
-            row[width - 1 :] = [delimiter.join(row[width - 1 :]).rstrip(delimiter)]
-        yield row
-
-
-def distinct(names: Iterable[str]) -> Row:
-    """Give each unnamed or repeated column a name of its own."""
-    result: dict[str, None] = {}
-    for number, name in enumerate(names, 1):
-        name = name or f"column_{number}"
-        while name in result:
-            name = f"{name}_{number}"
-        result[name] = None
-    return list(result)
-
-
-def open_table(path: Path) -> Table:
-    """Stream any table, whatever its columns are called."""
-    if is_typed(path):
-        rows = typed_rows(path, lambda _: False, None)
-        top_rows = list(islice(rows, TOP_ROWS))
-        table = table_of_rows(top_rows, rows, likely_header(top_rows))
-    else:
-        lines = read_lines(path)
-        top = top_lines(lines)
-        delimiter = likely_delimiter(top)
-        index = likely_header([split_line(line, delimiter) for line in top])
-        table = table_of_lines(top, lines, lambda _: False)
-        if table is None and index is not None:
-            table = table_below(top, index, lines, delimiter)
-    if table is None:
-        raise UnusableFileError(path, "holds no table.")
-    return table
+_NUMBERING = re.compile(r"first|second|1st|2nd|other|[mp]aternal|allele|\d+$")
 
 
 def read_table(path: Path | str) -> "pd.DataFrame":
@@ -166,15 +58,104 @@ def read_table(path: Path | str) -> "pd.DataFrame":
     return pd.DataFrame(list(table.rows), columns=table.header, dtype=str)
 
 
-@lru_cache(maxsize=4096)
-def plain_name(name: str) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", name.lower())
+def open_table(path: Path) -> Table:
+    """Stream any table, whatever its columns are called."""
+    if table := table_on(Page(path, Clues())):
+        return table
+    raise UnusableFileError(path, "holds no table.")
 
 
-def find_column(columns: "pd.DataFrame | Sequence[str]", names: Iterable[str]) -> str | None:
-    """The column with the first of these names, whatever its case, spaces or punctuation."""
-    exact = [str(column) for column in columns]
-    plain = {plain_name(column): column for column in reversed(exact)}
-    found = (name if name in exact else plain.get(plain_name(name)) for name in names)
-    return next(filter(None, found), None)
+def table_on(page: Page) -> Table | None:
+    """UniProt's humsavar.txt has columns of spaces below a long preamble, and no usable header."""
+    if any(map(_HUMSAVAR_ROW.match, page.top)):
+        rows = (line.split(maxsplit=6) for line in page.lines() if _HUMSAVAR_ROW.match(line))
+        return table_of(HUMSAVAR_COLUMNS, rows, SPACES)
+    return page.table()
+
+
+@dataclass(frozen=True)
+class VariantClues(Clues):
+    reading: Reading
+
+    def known_names(self, row: Row) -> int:
+        return is_header(row, self.reading)
+
+    def is_data(self, row: Row) -> bool:
+        return holds_variant(row)
+
+    def may_be_header(self, rows: Sequence[Row], index: int) -> bool:
+        """Words above rows of variants. With a number or a gene among them, they may be data."""
+        header = rows[index]
+        if filled(header) < 2 or 2 * sum(len(row) > 1 for row in rows) <= len(rows):
+            return False
+        if any(re.search(r"\d", c) or (c.isupper() and names_protein(c)) for c in header):
+            return False
+        return next((number for number, row in enumerate(rows) if holds_variant(row)), 0) > index
+
+    def likely_sheets(self, tops: dict[str, list[Row]]) -> list[str]:
+        return [
+            name
+            for name, top in tops.items()
+            if any(map(self.known_names, top)) or _lists_variants(top, with_proteins=True)
+        ] or [name for name, top in tops.items() if _lists_variants(top, with_proteins=False)]
+
+
+def is_header(row: Row, reading: Reading) -> int:
+    names = set(map(plain_name, row))
+    kinds = set(map(unnumbered, names))
+    is_numbered = kinds.intersection(PROTEIN) and kinds.intersection(CHANGE) - names
+    if is_numbered and not any(map(holds_protein_change, row)):
+        names |= kinds.intersection(CHANGE)
+    if named := reading.change_column or reading.position_column or reading.protein_column:
+        enough = plain_name(named) in names
+    else:
+        enough = bool(
+            names.intersection(CHANGE)
+            or all(names.intersection(role) for role in (POSITION, REF, ALT))
+            or (names.intersection(CHROMOSOME) and names.intersection(BASE_POSITION))
+            or {"gene", "protein"} <= names
+            or "uploadedvariation" in names
+            or is_clinvar(names)
+            or any(name.startswith("aachange") for name in names)
+        )
+    return enough * (1 + len(names.intersection(CHANGE + PROTEIN + POSITION + CHROMOSOME)))
+
+
+def is_clinvar(names: set[str]) -> bool:
+    return "name" in names and bool(
+        names & {"alleleid", "alleleids", "variationid", "proteinchange"}
+    )
+
+
+def unnumbered(name: str) -> str:
+    return _NUMBERING.sub("", name)
+
+
+def holds_variant(row: Row) -> bool:
+    return not is_comment("\t".join(row)) and any(map(is_change, row))
+
+
+def is_change(cell: str) -> bool:
+    """Beyond doubt, which `T2D`, `A2M` and `0` are not."""
+    return bool(re.search(r"[A-Z]\d\d|p\.", cell, re.I)) and holds_protein_change(cell)
+
+
+def _lists_variants(rows: Sequence[Row], *, with_proteins: bool) -> bool:
+    """Whether half of the rows hold one. A legend has but a few look-alikes, such as `T47D`."""
+
+    def has_protein(cell: str) -> bool:
+        return names_protein(parse_variant(cell).protein) if is_change(cell) else is_official(cell)
+
+    found = [
+        r for r in rows if holds_variant(r) and (not with_proteins or any(map(has_protein, r)))
+    ]
+    return 2 * len(found) >= len(rows) > 0
+
+
+def is_official(text: str) -> bool:
+    """Aliases, such as `T`, could be anything in a column of unknown meaning."""
+    return is_uniprot_id(text) or any(text.upper() == p.gene.upper() for p in products(text)[0])
+
+
+def is_uniprot_id(text: str) -> bool:
+    return any(text.upper() in (p.accession, p.entry_name) for p in products(text)[0])

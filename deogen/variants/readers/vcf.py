@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deogen.errors import UnusableFileError
+from deogen.io.tables import distinct
 from deogen.variants.consequences import says_splicing
 from deogen.variants.errors import (
     HOW_TO_ANNOTATE,
@@ -20,7 +21,7 @@ from deogen.variants.errors import (
 )
 from deogen.variants.notation import Mention
 from deogen.variants.readers.alleles import by_allele
-from deogen.variants.readers.annotations import (
+from deogen.variants.readers.annotators import (
     BCFTOOLS_FIELDS,
     SNPEFF_FIELDS,
     VEP_FIELDS,
@@ -37,7 +38,6 @@ from deogen.variants.readers.records import (
     is_spliceai_field,
     spliceai_is_high,
 )
-from deogen.variants.readers.tables import distinct
 
 FIXED = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER"]
 INFO = len(FIXED)

@@ -1,7 +1,7 @@
 import pytest
 
 from deogen.variants.choice import choose
-from deogen.variants.readers.opening import open_variants
+from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading
 from deogen.variants.resolution import Resolver
 

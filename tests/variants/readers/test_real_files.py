@@ -12,7 +12,7 @@ from deogen.variants.choice import choose
 from deogen.variants.consequences import says_missense
 from deogen.variants.identifiers import find_protein
 from deogen.variants.notation import parse_change
-from deogen.variants.readers.opening import open_variants
+from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading
 from deogen.variants.resolution import Resolver
 

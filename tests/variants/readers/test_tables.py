@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from deogen.variants.readers.tables import find_column, read_table
+from deogen.io.tables import find_column
+from deogen.variants.readers.tables import read_table
 
 FRAME = pd.DataFrame({"who": ["a, b", "c"], "Score (raw)": ["1", "2.5"], "z": ["", "x"]}, dtype=str)
 

@@ -10,7 +10,8 @@ from zipfile import BadZipFile
 
 from deogen.errors import UnusableFileError
 from deogen.io.files import READ_ERRORS
-from deogen.variants.readers.delimited import Row
+
+Row = list[str]
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _DAMAGE = (*READ_ERRORS, ValueError, KeyError, TypeError, SyntaxError, BadZipFile)

@@ -1,84 +1,45 @@
 """Recognise a file of variants, whatever its format, and stream its records."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from deogen.errors import UnusableFileError
+from deogen.io.tables import Clues, Page, Table, find_column, is_comment, is_typed
 from deogen.variants.errors import quoted
 from deogen.variants.notation import is_nucleotide_level, is_readable, parse_variant
-from deogen.variants.readers.columns import Layout
-from deogen.variants.readers.contents import (
-    SAMPLE_ROWS,
-    holds_variant,
-    named_header,
-    unknown_header,
-)
-from deogen.variants.readers.delimited import SPACES, is_comment, likely_delimiter, split_line
-from deogen.variants.readers.headers import is_header
-from deogen.variants.readers.lines import read_lines
+from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
+from deogen.variants.readers.exports import is_vep_text, vep_records
 from deogen.variants.readers.records import Reading, Record, Source, assembly_named_in
-from deogen.variants.readers.tables import (
-    TOP_ROWS,
-    Table,
-    find_column,
-    headless_table,
-    is_typed,
-    table_below,
-    table_of_lines,
-    table_of_rows,
-    top_lines,
-    typed_rows,
-)
+from deogen.variants.readers.tables import VariantClues, holds_variant, table_on
 from deogen.variants.readers.vcf import Vcf, is_vcf
-from deogen.variants.readers.vep_text import is_vep_text, vep_records
 
 _EDGES = " \t,;\"'\xa0"
 
 
 def open_variants(path: Path, reading: Reading, *, implied: bool = False) -> Source:
     """`implied` says that a protein is known for rows that name none."""
-    has_names = partial(is_header, reading=reading)
-    lines: Iterator[str]
-    if is_typed(path):
-        rows = typed_rows(path, has_names, reading.sheet)
-        top_rows = list(islice(rows, TOP_ROWS))
-        table = table_of_rows(top_rows, rows, named_header(top_rows, has_names))
-        top, lines = ["\t".join(row) for row in top_rows], map("\t".join, rows)
-    else:
-        lines = read_lines(path)
-        top = top_lines(lines)
-        if top and is_vcf(top):
-            return Vcf(path, top, lines, reading.info).source()
-        table = table_of_lines(top, lines, has_names)
-    if table := table or _table_by_contents(top, lines):
+    page = Page(path, VariantClues(reading), reading.sheet)
+    if not is_typed(path) and page.top and is_vcf(page.top):
+        return Vcf(path, page.top, page.rest, reading.info).source()
+    if table := table_on(page) or _headless_table(page):
         return table_source(table, reading, path.name, implied=implied)
-    _check_list(path, top, reading)
-    return Source([], list_records(_entries(chain(top, lines)), implied=implied))
+    _check_list(path, page.top, reading)
+    return Source([], list_records(_entries(page.lines()), implied=implied))
 
 
-def _table_by_contents(top: list[str], lines: Iterator[str]) -> Table | None:
-    """A table whose columns have unknown names, or none. Bare variants are left as a list."""
-    delimiter = likely_delimiter(top)
-    if 2 * sum(delimiter in line for line in top) <= len(top):
-        delimiter = SPACES
-    rows = [split_line(line, delimiter) for line in top]
-    if delimiter != SPACES and (index := unknown_header(rows)) is not None:
-        return table_below(top, index, lines, delimiter)
-    if sum(map(holds_variant, rows)) <= 2 * sum(map(_looks_like_variant, _entries(top))):
-        return None
-    width = max(len(row) for row in rows if holds_variant(row))
-    uncommented = (line for line in chain(top, lines) if not is_comment(line))
-    return headless_table(uncommented, delimiter, width)
+def _headless_table(page: Page) -> Table | None:
+    """Bare variants are left as a list."""
+    in_cells = sum(map(holds_variant, page.cells()[1]))
+    is_list = in_cells <= 2 * sum(map(_looks_like_variant, _entries(page.top)))
+    return None if is_list else page.headless_table()
 
 
 def open_vcf(path: Path) -> Vcf:
-    lines = iter(()) if is_typed(path) else read_lines(path)
-    top = top_lines(lines)
-    if not (top and is_vcf(top)):
+    page = Page(path, Clues())
+    if is_typed(path) or not (page.top and is_vcf(page.top)):
         raise UnusableFileError(path, "is not a VCF, so the result cannot be one; write a table.")
-    return Vcf(path, top, lines, ())
+    return Vcf(path, page.top, page.rest, ())
 
 
 def table_source(table: Table, reading: Reading, name: str, *, implied: bool) -> Source:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from deogen.sources.targets import UNMAPPED, canonical_positions, protein_like
+from deogen.sources.assay import UNMAPPED, canonical_positions, protein_like
 from deogen.variants.proteome import human_proteome
 
 HRAS, KRAS, TP53 = (human_proteome()[accession] for accession in ("P01112", "P01116", "P04637"))

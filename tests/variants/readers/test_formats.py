@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from deogen.errors import DeogenError, UnusableFileError
-from deogen.variants.readers.lines import LONGEST_LINE
+from deogen.io.lines import LONGEST_LINE
 
 CLEAN = "gene,variant,remark\nTP53,R175H,hot\nBRCA1,C61G,\nTP53,R213*,stop\n"
 EXPECTED = ["TP53 R175H", "BRCA1 C61G", "not_missense"]

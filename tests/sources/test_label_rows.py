@@ -1,6 +1,6 @@
 import pytest
 
-from deogen.sources.label_words import Meaning, UnclearLabelsError, meanings, stars
+from deogen.sources.label_rows import Meaning, UnclearLabelsError, meanings, stars
 
 P, B, U = Meaning.PATHOGENIC, Meaning.BENIGN, Meaning.UNCLASSIFIED
 
