@@ -10,8 +10,7 @@ import numpy as np
 from benchmarks.inputs import proteins_near
 from benchmarks.measuring import DEOGEN, Bench, Cost, run
 from benchmarks.rows import Peer, Row, growth
-from deogen.alignment.database import Database
-from deogen.alignment.mmseqs import GIVE_UP_EARLY, SETTINGS
+from deogen.build.mmseqs import GIVE_UP_EARLY, SETTINGS, Database
 from deogen.parallel import core_count
 from deogen.variants.proteome import Protein, human_proteome
 

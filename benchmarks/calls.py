@@ -67,7 +67,7 @@ def benchmark_clinical(labels: Path) -> None:
 
 
 def build(database: str, names: list[str]) -> None:
-    from deogen.features.build.pipeline import build_atlas
+    from deogen.build.atlas import build_atlas
     from deogen.variants.identifiers import find_protein
 
     homologs = Path(database)

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.measuring import Bench, Cost
 from benchmarks.rows import Peer, Row
 from deogen.alignment.alignment import Alignment
-from deogen.features.provean import provean_of_clusters
+from deogen.alignment.provean import provean_of_clusters
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import GAP, encode
 

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.pages import DOCS, rewrite, table
+from deogen.build.workspace import Workspace
 from deogen.features.atlas import Atlas, shipped_atlas
-from deogen.features.build.workspace import Workspace
 from deogen.model.training import train
 from deogen.prediction.predictor import Predictor, load_predictor
 from deogen.sources.assay import Assay

@@ -22,7 +22,7 @@ PACKAGE = Path(deogen.__file__).parent
 # Modules at the top of the package, such as errors and parallel, lie below all of these.
 LAYERS = [
     *("io", "variants", "sources", "alignment", "features", "model", "prediction", "report"),
-    *("benchmark", "server", "cli"),
+    *("benchmark", "server", "build", "cli"),
 ]
 DEOGEN = ["-m", "deogen"]
 PREDICT = [*DEOGEN, "predict", "P36897", "N45S"]
@@ -93,7 +93,7 @@ def test_two_processes_share_a_cache(tmp_path):
     }
     program = """
 import numpy as np
-from deogen.features.context.genes import gene_values
+from deogen.features.genes import gene_values
 from deogen.io.files import cache_folder
 
 look_up = gene_values.__wrapped__

@@ -1,1 +1,1 @@
-"""Homolog search and query-anchored alignments."""
+"""Alignments of one protein: finding and reading homologs, and scoring their columns."""

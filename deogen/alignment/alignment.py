@@ -1,4 +1,4 @@
-"""An alignment whose columns are the residues of one query."""
+"""An alignment whose columns are the residues of one query, and scores along those columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -110,3 +110,13 @@ def blank_beyond_fragment(
     """
     if sequence[0] != _METHIONINE:
         row[: max(start, 0)] = row[end:] = UNKNOWN
+
+
+def against_wild_type(values: np.ndarray, query: NDArray[np.uint8]) -> np.ndarray:
+    """Each (length, 20) value less the wild type's; zero where that is not a standard residue."""
+    known = (query < UNKNOWN)[:, None]
+    return (values - np.take_along_axis(values, query[:, None] * known, 1)) * known
+
+
+def entropy(log_probabilities: np.ndarray) -> np.ndarray:
+    return -(np.exp(log_probabilities) * log_probabilities).sum(1)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pyhmmer import easel, plan7
 
 from deogen.alignment.alignment import Alignment, blank_beyond_fragment
-from deogen.alignment.supporting import MAX_EVALUE
+from deogen.alignment.provean import MAX_EVALUE
 from deogen.errors import UnusableFileError
 from deogen.variants.fasta import read_fasta
 from deogen.variants.residues import CODE_OF_BYTE, GAP, decode, encode

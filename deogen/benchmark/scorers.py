@@ -15,7 +15,7 @@ from deogen.alignment.phmmer import search
 from deogen.alignment.readers import read_alignment
 from deogen.errors import UsageError
 from deogen.features.effect import EFFECT
-from deogen.features.from_alignment import alignment_scores
+from deogen.features.homologs import alignment_scores
 from deogen.features.language import FEATURES as LANGUAGE_FEATURES
 from deogen.features.registry import FEATURES
 from deogen.model.folds import Split

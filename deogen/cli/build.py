@@ -39,7 +39,7 @@ def build(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Align proteins with your own databases, and make an atlas. Run it again to resume."""
-    from deogen.features.build.pipeline import build_atlas
+    from deogen.build.atlas import build_atlas
     from deogen.variants.identifiers import find_protein
 
     build_atlas(

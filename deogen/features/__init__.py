@@ -1,1 +1,1 @@
-"""What the models know about a substitution, and the atlas that stores it."""
+"""What the models know about a substitution: the contract, the layers, and the providers."""

@@ -4,21 +4,20 @@ A folder holds `atlas.npz` (codebooks, manifest and one entry a protein) and one
 each byte of a residue. Those are mapped into memory, so a protein costs only its own bytes.
 """
 
-import hashlib
 import zlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
-from deogen.features.codec import Codec
+from deogen.features.layers import Layer
 from deogen.features.tracks import Tracks, TrackSource
-from deogen.io.archives import json_array, json_value, open_archive, save_archive, write_json
-from deogen.io.files import shipped, written_whole
+from deogen.io.archives import json_value, open_archive
+from deogen.io.files import shipped
 from deogen.variants.proteome import Protein, human_proteome
 from deogen.variants.residues import CODE_OF_BYTE
 
@@ -26,6 +25,34 @@ FORMAT_VERSION = 1
 ATLAS_FILE, MANIFEST_FILE = "atlas.npz", "manifest.json"
 ABSENT = -1
 _REMEDY = "install deogen again, or build the atlas with --overwrite"
+
+
+CODES = 256
+
+
+class Codec(NamedTuple):
+    """Residual vector quantisation: all the tracks of one residue in a few bytes.
+
+    Each byte picks a vector from a codebook of its own for the residue's amino acid, and the
+    vectors add up to the tracks. Codebooks hold whole numbers, so all machines decode alike.
+    """
+
+    books: NDArray[np.int8]  # (bytes, 21 amino acids x CODES, columns)
+    means: NDArray[np.float32]
+    steps: NDArray[np.float32]
+
+    def decode(
+        self,
+        codes: Sequence[np.ndarray],
+        wild_type: NDArray[np.uint8],
+        columns: slice = slice(None),
+    ) -> NDArray[np.float32]:
+        """The values of residues with these codes, one array for each byte."""
+        base = wild_type.astype(np.intp) * CODES
+        total = np.zeros((*base.shape, len(self.steps[columns])), np.int16)
+        for book, code in zip(self.books, codes, strict=True):
+            total += book[:, columns].take(base + code, axis=0)
+        return total * self.steps[columns] + self.means[columns]
 
 
 class Atlas(TrackSource):
@@ -76,7 +103,7 @@ class Atlas(TrackSource):
         accession, start = self._proteome.accessions[index], int(self._starts[index])
         if start == ABSENT:
             raise UnusableFileError(self.folder, f"lacks {accession}: build an atlas that has it.")
-        if _checksum(self._codes, start, index) != self._checksums[index]:
+        if protein_checksum(self._codes, start, index) != self._checksums[index]:
             raise UnusableFileError(self.folder, f"is damaged at {accession}: {_REMEDY}.")
         self._unchecked[index] = False
 
@@ -92,46 +119,10 @@ def shipped_atlas() -> Atlas:
     return Atlas(shipped("features") / "atlas")
 
 
-def write_atlas(
-    folder: Path,
-    proteins: list[Protein],
-    codes: NDArray[np.uint8],
-    codec: Codec,
-    summaries: list[dict[str, float]],
-    clusters: NDArray[np.int32],
-    manifest: dict[str, Any],
-) -> None:
-    """Store the (bytes, residues) `codes` of `proteins`; `manifest` must give the `columns`."""
-    indexes = [protein.index for protein in proteins]
-
-    def spread(values: Any, dtype: type, absent: float = 0) -> np.ndarray:
-        table: np.ndarray = np.full(len(clusters), absent, dtype)
-        table[indexes] = values
-        return table
-
-    starts = np.cumsum([0, *map(len, proteins)])[:-1]
-    checksums = [_checksum(codes, *place) for place in zip(starts, indexes, strict=True)]
-    arrays = {
-        **codec._asdict(),
-        **{
-            f"summary.{key}": spread([s[key] for s in summaries], np.float32)
-            for key in summaries[0]
-        },
-        "clusters": clusters,
-        "starts": spread(starts, np.int32, ABSENT),
-        "checksums": spread(checksums, np.uint32),
-    }
-    digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()
-    manifest = {"format_version": FORMAT_VERSION, "fingerprint": digest[:16], **manifest}
-    manifest["summaries"] = list(summaries[0])
-    for byte, row in enumerate(codes):
-        with written_whole(folder / f"codes-{byte}.npy") as scratch:
-            np.save(scratch, row)
-    save_archive(folder / ATLAS_FILE, FORMAT_VERSION, {**arrays, "manifest": json_array(manifest)})
-    write_json(folder / MANIFEST_FILE, manifest)
+ATLAS = Layer("atlas", lambda: shipped_atlas().fingerprint)
 
 
-def _checksum(codes: Sequence[np.ndarray] | np.ndarray, start: int, protein: int) -> int:
+def protein_checksum(codes: Sequence[np.ndarray] | np.ndarray, start: int, protein: int) -> int:
     """Covers the sequence too, so that codes are never read against another one."""
     proteome = human_proteome()
     first, end = proteome.offsets[protein : protein + 2].tolist()

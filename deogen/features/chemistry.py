@@ -21,6 +21,7 @@ FEATURES = (
         "How alike the two amino acids are; below zero they seldom replace each other.",
         lambda sites: BLOSUM62[sites.wild_type, sites.mutant],
         direction=-1,
+        scope="change",
     ),
     Feature(
         "hydropathy",
@@ -29,6 +30,7 @@ FEATURES = (
         "How much more the new amino acid avoids water.",
         _change_in(HYDROPATHY),
         under="AA",
+        scope="change",
     ),
     Feature(
         "volume",
@@ -37,6 +39,7 @@ FEATURES = (
         "How much larger the new amino acid is.",
         _change_in(VOLUME),
         under="AA",
+        scope="change",
     ),
     Feature(
         "helix_cost",
@@ -45,5 +48,6 @@ FEATURES = (
         "How much worse the new amino acid sits in a helix.",
         _change_in(HELIX_COST),
         under="AA",
+        scope="change",
     ),
 )

@@ -13,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
+from deogen.features.feature import Feature
+from deogen.features.layers import Layer, digest
+from deogen.features.sites import Sites
 from deogen.io.files import shipped
 from deogen.variants.residues import CODE_OF_BYTE, GAP
 
@@ -88,3 +91,27 @@ def early_folding_change(
     wild_type = model.propensity(context, CODE_OF_BYTE[residues[places]])
     runs = np.diff(starts, append=len(index))
     return model.propensity(context.repeat(runs), mutant) - wild_type.repeat(runs)
+
+
+def _fingerprint() -> str:
+    model = shipped_early_folding()
+    return digest([model.weights.tolist(), model.intercept])
+
+
+def _early_folding(sites: Sites) -> np.ndarray:
+    return early_folding_change(sites.source.residues, sites.index, *sites.bounds, sites.mutant)
+
+
+EARLY_FOLDING = Layer("early folding", _fingerprint)
+
+FEATURES = (
+    Feature(
+        "EF",
+        "Early folding",
+        "change in probability",
+        "How the change alters the chance that this residue is among the first to fold.",
+        _early_folding,
+        scope="change",
+        layers=(EARLY_FOLDING,),
+    ),
+)

@@ -9,4 +9,6 @@ EFFECT = Feature(
     "How badly such a change impairs a protein, as learned from mutational scans.",
     None,
     direction=1,
+    scope="change",
 )
+FEATURES = (EFFECT,)

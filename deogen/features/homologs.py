@@ -1,7 +1,12 @@
-"""Features of the alignment beyond the paper's: profiles at two depths, rates and carriers."""
+"""Features of the alignment: PROVEAN, conservation, profiles at two depths, rates and carriers."""
 
+import numpy as np
+
+from deogen.alignment.alignment import Alignment
+from deogen.features.atlas import ATLAS
 from deogen.features.feature import Feature
 from deogen.features.sites import REACH
+from deogen.features.tracks import Block, Tracks
 from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import UNKNOWN
 
@@ -11,7 +16,81 @@ _WINDOW = range(1, REACH + 1)
 _SIMILAR = (_BLOSUM > 0)[:, None].repeat(UNKNOWN, axis=1)
 _AS_UNLIKE = _BLOSUM[:, :, None] <= _BLOSUM
 
+# Six bytes a residue keep the wheel under PyPI's limit. The close homologs have bytes of their
+# own: that one of them carries a residue is rare, strong evidence, which averaging would lose.
+_CLOSE = {
+    "carrier": 4,
+    "close_profile": 2,
+    "nearest_change": 1,
+    "close_rate": 1.2,
+    "close_diversity": 0.2,
+}
+_ALL = {
+    "provean": 3,
+    "log_odds": 2,
+    "profile": 2,
+    "conservation": 0.4,
+    "entropy": 0.2,
+    "rate": 0.3,
+    "diversity": 0.3,
+}
+BLOCKS = (Block(2, _CLOSE), Block(2, _ALL))
+
+
+def alignment_tracks(alignment: Alignment) -> Tracks:
+    """Every track that needs only an alignment."""
+    from deogen.alignment import profiles
+    from deogen.alignment.provean import provean
+
+    return {
+        "provean": provean(alignment),
+        "log_odds": profiles.log_odds_ratio(alignment),
+        "conservation": profiles.conservation_index(alignment),
+        **profiles.profile_tracks(alignment),
+    }
+
+
+def alignment_scores(alignment: Alignment) -> dict[str, np.ndarray]:
+    """The (length, 20) values of the features that need only an alignment, by feature code."""
+    tracks, shape = alignment_tracks(alignment), (len(alignment.query), UNKNOWN)
+    names = {"PR": "provean", "CI": "conservation", "LO": "log_odds", "profile": "profile"}
+    return {
+        code: np.broadcast_to(tracks[name].reshape(shape[0], -1), shape)
+        for code, name in names.items()
+    }
+
+
 FEATURES = (
+    Feature(
+        "PR",
+        "PROVEAN",
+        "alignment score",
+        "How much worse the changed protein aligns with its homologs; -2.5 or less is damaging.",
+        lambda sites: sites.track("provean"),
+        direction=-1,
+        scope="change",
+        layers=(ATLAS,),
+    ),
+    Feature(
+        "CI",
+        "Conservation",
+        "index",
+        "How strongly evolution has kept this position the same.",
+        lambda sites: sites.track("conservation").clip(0, None),
+        direction=1,
+        scope="position",
+        layers=(ATLAS,),
+    ),
+    Feature(
+        "LO",
+        "Rarity in homologs",
+        "log-odds ratio",
+        "How much rarer the new amino acid is than the normal one at this position in homologs.",
+        lambda sites: sites.track("log_odds"),
+        direction=1,
+        scope="change",
+        layers=(ATLAS,),
+    ),
     Feature(
         "mean_provean",
         "PROVEAN of the position",
@@ -20,6 +99,8 @@ FEATURES = (
         lambda sites: sites.over_mutants("provean"),
         direction=-1,
         under="PR",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "profile",
@@ -29,6 +110,8 @@ FEATURES = (
         lambda sites: sites.track("profile"),
         direction=-1,
         under="LO",
+        scope="change",
+        layers=(ATLAS,),
     ),
     Feature(
         "close_profile",
@@ -38,6 +121,8 @@ FEATURES = (
         lambda sites: sites.track("close_profile"),
         direction=-1,
         under="LO",
+        scope="change",
+        layers=(ATLAS,),
     ),
     Feature(
         "mean_profile",
@@ -47,6 +132,8 @@ FEATURES = (
         lambda sites: sites.over_mutants("profile"),
         direction=-1,
         under="CI",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "entropy",
@@ -56,6 +143,8 @@ FEATURES = (
         lambda sites: sites.track("entropy"),
         direction=-1,
         under="CI",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "rate",
@@ -65,6 +154,8 @@ FEATURES = (
         lambda sites: sites.track("rate"),
         direction=-1,
         under="CI",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "close_rate",
@@ -74,6 +165,8 @@ FEATURES = (
         lambda sites: sites.track("close_rate"),
         direction=-1,
         under="CI",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "CH",
@@ -82,6 +175,8 @@ FEATURES = (
         "The identity of the closest homolog with this or a similar amino acid here; 0 if none.",
         lambda sites: sites.highest("carrier", _SIMILAR).clip(0, 1),
         direction=-1,
+        scope="change",
+        layers=(ATLAS,),
     ),
     Feature(
         "carrier",
@@ -91,6 +186,8 @@ FEATURES = (
         lambda sites: sites.track("carrier"),
         direction=-1,
         under="CH",
+        scope="change",
+        layers=(ATLAS,),
     ),
     Feature(
         "radical_carrier",
@@ -100,6 +197,8 @@ FEATURES = (
         lambda sites: sites.highest("carrier", _AS_UNLIKE).clip(0, 1),
         direction=-1,
         under="CH",
+        scope="change",
+        layers=(ATLAS,),
     ),
     Feature(
         "nearest_change",
@@ -109,6 +208,8 @@ FEATURES = (
         lambda sites: sites.track("nearest_change"),
         direction=-1,
         under="CH",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "NB",
@@ -117,6 +218,8 @@ FEATURES = (
         "How fast the eight residues on either side evolve; lower means a more conserved stretch.",
         lambda sites: sites.nearby("rate", *_WINDOW),
         direction=-1,
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "close_rate_nearby",
@@ -126,6 +229,8 @@ FEATURES = (
         lambda sites: sites.nearby("close_rate", *_WINDOW),
         direction=-1,
         under="NB",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "FA",
@@ -133,6 +238,8 @@ FEATURES = (
         "homologs",
         "How many homologs were found, and how fast the whole protein evolves.",
         lambda sites: sites.protein("homologs"),
+        scope="protein",
+        layers=(ATLAS,),
     ),
     Feature(
         "diversity",
@@ -141,6 +248,8 @@ FEATURES = (
         "How many clearly different homologs cover this position.",
         lambda sites: sites.track("diversity"),
         under="FA",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "close_diversity",
@@ -149,6 +258,8 @@ FEATURES = (
         "The same among homologs that are at least 60% identical.",
         lambda sites: sites.track("close_diversity"),
         under="FA",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "protein_variety",
@@ -157,6 +268,8 @@ FEATURES = (
         "How varied the protein's average position is among close homologs.",
         lambda sites: sites.protein("close_entropy"),
         under="FA",
+        scope="protein",
+        layers=(ATLAS,),
     ),
     Feature(
         "protein_change",
@@ -165,6 +278,8 @@ FEATURES = (
         "How close a homolog differs at the protein's average position.",
         lambda sites: sites.protein("nearest_change"),
         under="FA",
+        scope="protein",
+        layers=(ATLAS,),
     ),
     Feature(
         "position",
@@ -173,6 +288,7 @@ FEATURES = (
         "How far along the protein the change lies.",
         lambda sites: sites.variants.position,
         under="FA",
+        scope="position",
     ),
     Feature(
         "length",
@@ -181,5 +297,6 @@ FEATURES = (
         "The length of the protein.",
         lambda sites: sites.bounds[1] - sites.bounds[0],
         under="FA",
+        scope="protein",
     ),
 )

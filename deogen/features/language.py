@@ -3,12 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from deogen.alignment.alignment import against_wild_type, entropy
+from deogen.features.atlas import ATLAS
 from deogen.features.feature import Feature
 from deogen.features.sites import REACH
-from deogen.features.tracks import Tracks, against_wild_type, entropy
+from deogen.features.tracks import Block, Tracks
 from deogen.variants.residues import encode
 
-LANGUAGE_TRACKS = ("language", "language_entropy")
+BLOCKS = (Block(2, {"language": 6, "language_entropy": 1}),)
+LANGUAGE_TRACKS = tuple(BLOCKS[0].importance)
 
 
 def language_tracks(sequence: str, log_probabilities: NDArray[np.float32]) -> Tracks:
@@ -24,6 +27,8 @@ FEATURES = (
         "How well the new amino acid fits here, by a model that has read millions of proteins.",
         lambda sites: sites.track("language"),
         direction=-1,
+        scope="change",
+        layers=(ATLAS,),
     ),
     Feature(
         "mean_language",
@@ -33,6 +38,8 @@ FEATURES = (
         lambda sites: sites.over_mutants("language"),
         direction=-1,
         under="LM",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "language_entropy",
@@ -42,6 +49,8 @@ FEATURES = (
         lambda sites: sites.track("language_entropy"),
         direction=-1,
         under="LM",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "doubt_beside",
@@ -51,6 +60,8 @@ FEATURES = (
         lambda sites: sites.nearby("language_entropy", 1, 2),
         direction=-1,
         under="NB",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "doubt_nearby",
@@ -60,6 +71,8 @@ FEATURES = (
         lambda sites: sites.nearby("language_entropy", *range(1, REACH + 1)),
         direction=-1,
         under="NB",
+        scope="position",
+        layers=(ATLAS,),
     ),
     Feature(
         "protein_doubt",
@@ -68,5 +81,7 @@ FEATURES = (
         "The same for the protein's average position.",
         lambda sites: sites.protein("language_entropy"),
         under="FA",
+        scope="protein",
+        layers=(ATLAS,),
     ),
 )

@@ -1,23 +1,31 @@
 """A batch of substitutions, with everything from which their features are read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.features.context.domains import Domain, domains
-from deogen.features.context.genes import gene_values
 from deogen.features.tracks import TrackSource
 from deogen.variants.proteome import NOT_IN_PROTEOME
 from deogen.variants.residues import CODE_OF_BYTE
 from deogen.variants.substitution import Variants
 
 DomainTable = Literal["ensembl", "pfam"]
+Shared = TypeVar("Shared")
 
 REACH = 8  # how far along the sequence a feature may look
-OUTSIDE_DOMAINS = -1
+
+
+class Domain(NamedTuple):
+    """A region of one Pfam family; positions count from 1 and include both ends."""
+
+    family: str
+    name: str
+    start: int
+    end: int
 
 
 @dataclass(frozen=True)
@@ -107,31 +115,17 @@ class Sites:
         """A summary of the whole protein's tracks."""
         return self.source.summary(name, self.variants.protein)
 
-    def gene(self, name: str) -> NDArray[np.float32]:
-        return by_protein(gene_values(name), self.variants.protein)
+    def once(self, compute: Callable[["Sites"], Shared]) -> Shared:
+        """`compute(self)`, kept for the other features that need it."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return self._shared[compute]
 
     @cached_property
-    def family(self) -> NDArray[np.int32]:
-        """The number in the accession of the Pfam family at each position."""
-        if self.own_domains is None:
-            table = domains(self.domain_table)
-            return _family_numbers(self.domain_table)[table.family_at(self.variants)]
-        numbers = np.full(len(self.source.residues), OUTSIDE_DOMAINS, np.int32)
-        for domain in self.own_domains:
-            numbers[domain.start - 1 : domain.end] = _family_number(domain.family)
-        return numbers[self.index]
+    def _shared(self) -> dict[Callable, Any]:
+        return {}
 
 
 def by_protein(values: np.ndarray, protein: NDArray[np.int32]) -> NDArray[np.float32]:
     """A table's value for each protein index; missing for a sequence outside the proteome."""
     return np.where(protein == NOT_IN_PROTEOME, np.float32("nan"), values[protein])
-
-
-def _family_number(family: str) -> int:
-    number = family.removeprefix("PF")
-    return int(number) if number.isdecimal() else 0
-
-
-@cache
-def _family_numbers(table: DomainTable) -> NDArray[np.int32]:
-    return np.array([*map(_family_number, domains(table).families), OUTSIDE_DOMAINS], np.int32)

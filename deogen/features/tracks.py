@@ -1,16 +1,25 @@
 """Tracks: what is computed for a whole protein at once, as (length,) or (length, 20) arrays."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from deogen.variants.residues import UNKNOWN
 
 Tracks = dict[str, np.ndarray]
 
 # The tracks whose mean over the protein is kept too, to tell a quiet site from a quiet protein.
 AVERAGED = ("close_entropy", "nearest_change", "language_entropy")
+
+
+class Block(NamedTuple):
+    """Some bytes that are chosen to fit some tracks, each with its share of the error to remove.
+
+    Their vectors also hold what they imply about later blocks, which then need not repeat it.
+    """
+
+    n_bytes: int
+    importance: dict[str, float]
 
 
 class TrackSource(ABC):
@@ -63,13 +72,3 @@ def side_by_side(tracks: Tracks) -> NDArray[np.float32]:
 def summarised(tracks: Tracks, homologs: int) -> dict[str, float]:
     means = {name: float(tracks[name].mean(dtype=float)) for name in AVERAGED if name in tracks}
     return {"homologs": homologs, **means}
-
-
-def against_wild_type(values: np.ndarray, query: NDArray[np.uint8]) -> np.ndarray:
-    """Each (length, 20) value less the wild type's; zero where that is not a standard residue."""
-    known = (query < UNKNOWN)[:, None]
-    return (values - np.take_along_axis(values, query[:, None] * known, 1)) * known
-
-
-def entropy(log_probabilities: np.ndarray) -> np.ndarray:
-    return -(np.exp(log_probabilities) * log_probabilities).sum(1)

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.features.feature import Feature
+from deogen.features.registry import varies_along_protein
 from deogen.model.rows import Rows
 from deogen.variants.residues import UNKNOWN
 
-# The groups that vary along a protein. A scan ranks one protein, so it says nothing of the others.
-GROUPS = ("PR", "CI", "LO", "EF", "CH", "NB", "LM", "AA")
 PENALTY = 10_000
 # A protein counts for at most this many rows, or a few large scans would decide everything.
 ROWS_PER_PROTEIN = 1500
@@ -50,7 +49,8 @@ class Measurements:
 
 def fit_effect(scans: Measurements, features: tuple[Feature, ...]) -> EffectModel:
     rows, letters = scans.rows, np.eye(UNKNOWN, dtype=np.float32)
-    used = [i for i, feature in enumerate(features) if feature.group in GROUPS]
+    # A scan ranks the changes of one protein, so it says nothing of what tells proteins apart.
+    used = [i for i, feature in enumerate(features) if varies_along_protein(feature)]
     design = np.hstack([rows.inputs[:, used], letters[rows.wild_type], letters[rows.mutant]])
     means, scales = design.mean(0, dtype=float), design.std(0, dtype=float) + 1e-6
     weight = np.minimum(1, ROWS_PER_PROTEIN / np.bincount(rows.protein)[rows.protein])

@@ -8,10 +8,10 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from deogen.features.context.pathways import pathways
 from deogen.features.effect import EFFECT
 from deogen.features.feature import Feature
-from deogen.features.registry import GENE_GROUPS, FeatureSet
+from deogen.features.pathways import pathways
+from deogen.features.registry import FeatureSet
 from deogen.model.boosting import BoostedTrees
 from deogen.model.effect import Measurements, fit_effect
 from deogen.model.folds import TooFewLabelsError
@@ -77,7 +77,7 @@ class Learner:
         examples, weights = examples[weights > 0], weights[weights > 0]
         rows = self._whole(examples.rows)
         # A constant column is never split on. PF and PA are still zero here, and stay so.
-        inputs = rows.inputs * [feature.group not in GENE_GROUPS for feature in self.features]
+        inputs = rows.inputs * [feature.scope != "gene" for feature in self.features]
         if effect:
             inputs[:, self.features.index(EFFECT)] = effect.predict(rows)
         estimator = HistGradientBoostingClassifier(**BOOSTING, random_state=self.seed)

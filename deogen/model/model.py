@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Self
 
@@ -121,11 +121,13 @@ class Model:
     @cached_property
     def group_columns(self) -> list[int]:
         """Where the feature that names each group stands among the inputs."""
-        return [column for column, feature in enumerate(self.features) if not feature.under]
+        return [column for column, feature in enumerate(self.features) if feature.heads_group]
 
     @cached_property
     def groups(self) -> tuple[Feature, ...]:
-        return tuple(self.features[column] for column in self.group_columns)
+        """The feature that heads each group, under the group's code."""
+        heads = (self.features[column] for column in self.group_columns)
+        return tuple(replace(head, code=head.group, under="") for head in heads)
 
     @cached_property
     def group_of_feature(self) -> list[int]:

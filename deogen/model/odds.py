@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.features.context.pathways import Pathways
-from deogen.features.sites import OUTSIDE_DOMAINS, by_protein
+from deogen.features.domains import OUTSIDE_DOMAINS
+from deogen.features.pathways import Pathways
+from deogen.features.sites import by_protein
 
 ANY_CLUSTER = -1
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from deogen.features.domains import family_at
 from deogen.features.feature import Feature
 from deogen.features.sites import Sites
 from deogen.model.odds import ANY_CLUSTER
@@ -29,7 +30,9 @@ class Rows:
                 column[:] = feature.compute(sites)
         protein = sites.variants.protein
         cluster = np.where(protein == NOT_IN_PROTEOME, ANY_CLUSTER, clusters[protein])
-        return cls(columns.T, sites.wild_type, sites.mutant, protein, cluster, sites.family)
+        return cls(
+            columns.T, sites.wild_type, sites.mutant, protein, cluster, sites.once(family_at)
+        )
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:

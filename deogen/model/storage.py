@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from deogen.errors import UnusableFileError
+from deogen.features.registry import FEATURES
 from deogen.io.archives import json_array, json_value, open_archive, save_archive, write_json
 from deogen.io.files import shipped
 from deogen.model.card import Card
@@ -50,6 +51,9 @@ def load_model(folder: Path) -> Model:
     with open_archive(folder / MODEL_FILE, FORMAT_VERSION, _REMEDY) as arrays:
         stored = json_value(arrays["card"])
         card = Card.from_json(_card_of_format_1(stored) if _is_format_1(arrays) else stored)
+        if unknown := [one["code"] for one in card.features if one["code"] not in FEATURES]:
+            problem = f"reads features that this deogen lacks ({', '.join(unknown)})"
+            raise UnusableFileError(folder, f"{problem}: use the deogen that trained it.")
         folds = _folds(folder / FOLDS_FOLDER, card.version)
         return Model(card, _scorer(arrays), TrainingVariants(arrays["hashes"]), folds)
 

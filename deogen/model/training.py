@@ -10,9 +10,10 @@ from sklearn.ensemble import RandomForestClassifier
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.features.atlas import Atlas, shipped_atlas
+from deogen.features.domains import OUTSIDE_DOMAINS
 from deogen.features.effect import EFFECT
 from deogen.features.registry import FEATURE_SETS, FEATURES
-from deogen.features.sites import OUTSIDE_DOMAINS, Sites
+from deogen.features.sites import Sites
 from deogen.model.calibration import WINDOW_LABELS, Calibration, calibrate, enough_labels, opposes
 from deogen.model.card import AtlasEntry, Card, Histogram, LabelFileEntry
 from deogen.model.effect import Measurements
@@ -129,7 +130,7 @@ def train(
         version=_version(scorer),
         feature_set=features,
         atlas=_atlas_entry(atlas),
-        layers={},
+        layers=feature_set.fingerprints(columns, atlas),
         split=split,
         seed=seed,
         n_folds=n_folds,

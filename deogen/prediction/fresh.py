@@ -7,8 +7,8 @@ from pathlib import Path
 from deogen.alignment.alignment import Alignment
 from deogen.errors import UnusableFileError, UsageError, needs_extra
 from deogen.features.atlas import Atlas
-from deogen.features.context.domain_search import search_domains
-from deogen.features.from_alignment import alignment_tracks
+from deogen.features.domains import search_domains
+from deogen.features.homologs import alignment_tracks
 from deogen.features.language import LANGUAGE_TRACKS, language_tracks
 from deogen.features.tracks import ProteinTracks, Tracks, summarised
 from deogen.parallel import core_count
@@ -81,7 +81,7 @@ def _aligned(
 
 def _language_tracks(protein: Protein, atlas: Atlas, weights: str | None) -> Tracks:
     with needs_extra("esm", "Scoring a new sequence with this model (unlike --model deogen2)"):
-        from deogen.features.esm.weights import load_network
+        from deogen.features.esm import load_network
 
     network = load_network(weights or atlas.manifest["language_model"])
     return language_tracks(

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.features.atlas import ATLAS_FILE, Atlas, open_atlas, shipped_atlas
-from deogen.features.context.domains import Domain, domains
+from deogen.features.domains import domains
 from deogen.features.effect import EFFECT
-from deogen.features.sites import Sites
+from deogen.features.layers import FIRST_RELEASE, check_layers
+from deogen.features.sites import Domain, Sites
 from deogen.features.tracks import TrackSource
 from deogen.model.calibration import Withheld
 from deogen.model.model import Model
@@ -167,6 +168,8 @@ def load_predictor(model: str | PathLike[str] = "default") -> Predictor:
 def _load(folder: Path, _modified: int) -> Predictor:
     model = load_model(folder)
     atlas = _atlas_of(folder, **model.card.atlas)
+    recorded = model.card.layers or FIRST_RELEASE | {"atlas": atlas.fingerprint}
+    check_layers(folder, recorded, model.feature_set.fingerprints(model.features, atlas))
     return Predictor(model, atlas, atlas.clusters, None if atlas.held.all() else atlas.held)
 
 

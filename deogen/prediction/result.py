@@ -102,7 +102,7 @@ def _prediction(
     codes = [group.code for group in model.groups]
     inputs = {f.code: _number(x) for f, x in zip(model.features, scores.inputs[row], strict=True)}
     contributions = dict(zip(codes, scores.contributions[row].tolist(), strict=True))
-    features = {code: inputs[code] for code in codes}
+    features = {one.group: inputs[one.code] for one in model.features if one.heads_group}
     score, verdict = float(scores.score[row]), VERDICTS[int(scores.deleterious[row])]
     depth = int(scores.alignment_depth[row])
     points = None if scores.points is None else int(scores.points[row])

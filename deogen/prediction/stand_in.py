@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deogen.features.registry import GENE_GROUPS
 from deogen.features.sites import Sites
 from deogen.prediction.predictor import Predictor
 from deogen.sources.assay import canonical_positions, protein_like
@@ -36,7 +35,7 @@ def median_gene(predictor: Predictor, proteins: list[int]) -> dict[int, float]:
     anywhere = Variants(indexes, np.ones_like(indexes), np.zeros(len(indexes), np.uint8))
     sites, values = Sites(anywhere, predictor.source, model.feature_set.domains), {}
     for column, feature in enumerate(model.features):
-        if feature.group in GENE_GROUPS:
+        if feature.scope == "gene":
             own = (
                 feature.compute(sites)
                 if feature.compute

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from deogen.features.feature import Feature
-from deogen.features.registry import GENE_GROUPS
 from deogen.model.model import Model
 
 _NOTABLE = 0.01  # a smaller contribution is not worth a mention
@@ -30,13 +29,13 @@ def summarise(
             for group in ranked
             if direction * contributions[group.code] >= _NOTABLE
             and features[group.code] is not None
-            and (group.code in GENE_GROUPS) == gene
+            and (group.scope == "gene") == gene
         ]
         return _listed([_named(group) for group in groups[:count]])
 
     sentences = [f"{name} is predicted to be {verdict}."]
     for subject, gene in (("The change", False), ("The gene", True)):
-        total = sum(contributions[g.code] for g in ranked if (g.code in GENE_GROUPS) == gene)
+        total = sum(contributions[g.code] for g in ranked if (g.scope == "gene") == gene)
         leading = pushing(1 if total > 0 else -1, 3, gene=gene)
         mainly = f", mainly through {leading}" if leading else ""
         sentences.append(f"{subject} adds {total:+z.2f} to the score{mainly}.")

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.features.context.domains import Domain
+from deogen.features.sites import Domain
 from deogen.prediction.predictor import Predictor
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deogen.alignment.provean import provean
 from deogen.alignment.readers import read_alignment
 from deogen.errors import UnusableFileError
-from deogen.features.provean import provean
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import AMINO_ACIDS, UNKNOWN, decode
 

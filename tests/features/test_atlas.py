@@ -3,12 +3,12 @@ import shutil
 import numpy as np
 import pytest
 
+from deogen.build.quantisation import byte_weights, encode_tracks, fit_codec, pack
 from deogen.errors import UnusableFileError
 from deogen.features.atlas import open_atlas, shipped_atlas
-from deogen.features.build.packing import pack
-from deogen.features.build.quantising import Block, byte_weights, encode_tracks, fit_codec
-from deogen.features.registry import FEATURE_SETS, FEATURES
+from deogen.features.registry import atlas_blocks
 from deogen.features.sites import Sites
+from deogen.features.tracks import Block
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
@@ -82,24 +82,21 @@ def test_the_shipped_atlas_is_whole():
     assert (len(first), (end - first).sum()) == (20_420, atlas.manifest["residues"])
 
 
-@pytest.mark.parametrize("code", FEATURE_SETS["default"].codes)
-def test_every_feature_keeps_the_contract(code):
-    feature = FEATURES[code]
-    assert feature.meaning.endswith(".")
-    assert not FEATURES[feature.group].under
-    if feature.compute:
-        scan = Variants.all_of(SELENON)
-        values = feature.compute(Sites(scan, shipped_atlas(), "ensembl"))
-        some = np.r_[len(scan) - 1, 0, np.random.default_rng(0).integers(len(scan), size=20)]
-        assert values.shape == (len(scan),)
-        assert not np.isinf(values).any()
-        for rows in (some, some[:1]):
-            alone = feature.compute(Sites(scan[rows], shipped_atlas(), "ensembl"))
-            np.testing.assert_array_equal(alone, values[rows])
-
-
 def test_a_window_stops_at_the_end_of_its_protein():
     rate = shipped_atlas().tracks_of(HRAS, ["rate"])["rate"][:, 0]
     nearby = Sites(Variants.all_of(HRAS), shipped_atlas(), "ensembl").nearby("rate", 1, 2)[::19]
     expected = np.convolve(np.pad(rate, 2, "edge"), [1, 1, 0, 1, 1], "valid") / 4
     np.testing.assert_allclose(nearby, expected, atol=1e-5)
+
+
+def test_a_track_that_no_provider_stores_is_refused(tmp_path):
+    def with_another(protein):
+        tracks, homologs = shipped_tracks(protein)
+        return tracks | {"novel": tracks["rate"]}, homologs
+
+    with pytest.raises(ValueError, match="novel"):
+        pack(tmp_path, [HRAS], with_another, shipped_atlas().clusters, {})
+
+
+def test_the_providers_declare_the_blocks_of_the_shipped_atlas():
+    assert [block._asdict() for block in atlas_blocks()] == shipped_atlas().manifest["blocks"]

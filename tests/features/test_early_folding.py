@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deogen.build.early_folding import window_counts
 from deogen.errors import UnusableFileError
 from deogen.features import early_folding
 from deogen.features.early_folding import early_folding_change, shipped_early_folding
-from deogen.features.early_folding_training import window_counts
 from deogen.variants.residues import AMINO_ACIDS, encode
 
 

@@ -14,7 +14,7 @@ WEIGHTS = "facebook/esm2_t30_150M_UR50D"
 
 @pytest.fixture(scope="module")
 def folder():
-    from deogen.features.esm.weights import weights_folder
+    from deogen.features.esm import weights_folder
 
     return weights_folder(WEIGHTS)
 
@@ -35,8 +35,8 @@ def expected(folder):
     ("arithmetic", "rms_error"), [("Exact", 0.005), ("fastest_arithmetic", 0.2)]
 )
 def test_the_network_agrees_with_transformers(folder, expected, arithmetic, rms_error):
-    from deogen.features.esm import arithmetic as module
-    from deogen.features.esm.network import Network
+    from deogen.features import esm_kernels as module
+    from deogen.features.esm import Network
 
     network = Network(folder, getattr(module, arithmetic)())
     found = network.log_probabilities(network.embed(RAS))
@@ -45,7 +45,7 @@ def test_the_network_agrees_with_transformers(folder, expected, arithmetic, rms_
 
 @pytest.mark.parametrize("length", [1, 192, 1022, 1023, 1853, 34_350])
 def test_windows_cover_the_protein_and_overlap(length):
-    from deogen.features.esm.network import OVERLAP, WINDOW, windows
+    from deogen.features.esm import OVERLAP, WINDOW, windows
 
     starts, ends = np.array(windows(length)).T
     assert (starts[0], ends[-1]) == (0, length)
@@ -55,7 +55,7 @@ def test_windows_cover_the_protein_and_overlap(length):
 
 def test_the_shipped_tracks_are_the_networks(folder):
     from deogen.features.atlas import shipped_atlas
-    from deogen.features.esm.weights import load_network
+    from deogen.features.esm import load_network
     from deogen.features.language import language_tracks
 
     network, protein = load_network(WEIGHTS), human_proteome()["P01112"]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from deogen.alignment.clusters import components
+from deogen.build.alignments import components
 from deogen.model.folds import Split, TooFewLabelsError, make_folds
 
 PROTEINS = st.integers(0, 39)

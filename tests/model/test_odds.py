@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deogen.features.context.pathways import Pathways
+from deogen.features.pathways import Pathways
 from deogen.model.odds import learn_odds
 
 CLUSTERS = np.array([0, 0, 1, 2, 3], np.int32)

@@ -11,6 +11,7 @@ import pytest
 
 import deogen
 from deogen.features.atlas import shipped_atlas
+from deogen.features.layers import FIRST_RELEASE
 from deogen.io.archives import save_archive
 from deogen.model import forest, learner
 from deogen.model.export import write_trained
@@ -85,6 +86,11 @@ def folder(trained, tmp_path_factory):
     folder = tmp_path_factory.mktemp("trial")
     write_trained(trained, folder, keep_folds=True, export_joblib=True)
     return folder
+
+
+def test_a_model_records_the_layers_that_it_reads(folder):
+    recorded = load_predictor(folder).model.card.layers
+    assert recorded.items() >= (FIRST_RELEASE | {"atlas": shipped_atlas().fingerprint}).items()
 
 
 def test_a_signal_is_found_and_random_labels_show_none(trained, labels):

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from deogen.features.registry import GENE_GROUPS
 from deogen.prediction.predictor import load_predictor
 from deogen.prediction.stand_in import stand_in
 from deogen.variants.proteome import human_proteome
@@ -14,7 +13,7 @@ def test_a_construct_takes_every_gene_level_value_of_its_gene():
     values, note = stand_in(predictor, RAS + "HHHHHH")
     own = predictor.score(Variants.all_of(human_proteome()["P01112"])).inputs
     features = enumerate(predictor.model.features)
-    assert list(values) == [column for column, one in features if one.group in GENE_GROUPS]
+    assert list(values) == [column for column, one in features if one.scope == "gene"]
     np.testing.assert_array_equal(own[:, list(values)], [list(values.values())] * len(own))
     assert "HRAS" in note
 

@@ -1,0 +1,136 @@
+"""Building an atlas: search, align, compute tracks, run ESM-2, quantise.
+
+Each step keeps its results by protein, so that a killed build resumes.
+"""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from deogen.alignment.alignment import Alignment
+from deogen.build import mmseqs
+from deogen.build.alignments import align, components
+from deogen.build.mammals import family_files
+from deogen.build.quantisation import pack
+from deogen.build.workspace import Workspace
+from deogen.errors import UnusableFileError, needs_extra
+from deogen.features.atlas import ATLAS_FILE, MANIFEST_FILE, open_atlas, shipped_atlas
+from deogen.features.homologs import alignment_tracks
+from deogen.features.language import LANGUAGE_TRACKS, language_tracks
+from deogen.features.tracks import Tracks
+from deogen.io.files import checksum
+from deogen.parallel import run_all
+from deogen.variants.proteome import Protein, human_proteome
+
+
+def build_atlas(
+    folder: Path,
+    homologs: Sequence[Path],
+    *,
+    mammals: Path | None = None,
+    proteins: list[Protein] | None = None,
+    esm: str | None = None,
+    work_folder: Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write an atlas of `proteins`, or of all. Called again with the same inputs, it resumes.
+
+    ESM-2's tracks do not depend on homologs, so without `esm` they come from the shipped atlas.
+    """
+    proteome, work = human_proteome(), Workspace((work_folder or folder / "work").absolute())
+    chosen = sorted(set(proteins or proteome), key=lambda protein: protein.index)
+    whole = len(chosen) == len(proteome)
+    if esm:
+        with needs_extra("esm", "--esm"):  # Said now, not after hours of searching.
+            import_module("deogen.features.esm")
+    inputs = {
+        "homologs": [_described(path) for path in homologs],
+        "mammals": [_described(path) for path in family_files(mammals)] if mammals else [],
+        "search": " ".join(mmseqs.SETTINGS),
+    }
+    language_model = esm or shipped_atlas().manifest["language_model"]
+    manifest = {"inputs": inputs, "language_model": language_model}
+    if not overwrite and _is_built(folder, chosen, manifest):
+        return
+    work.claim("search", inputs | {"proteins": whole or [protein.accession for protein in chosen]})
+    folder.mkdir(parents=True, exist_ok=True)
+
+    links = align(work, chosen, homologs, mammals, jobs, scheduler)
+    compute_tracks(work, chosen, jobs, scheduler)
+    if esm:
+        work.claim("language", {"weights": esm})
+        run_esm(work, chosen, esm, jobs, scheduler)
+
+    def read(protein: Protein) -> tuple[Tracks, int]:
+        tracks = work.load("tracks", protein)
+        if esm:
+            tracks |= work.load("language", protein)
+        else:
+            tracks |= shipped_atlas().tracks_of(protein, LANGUAGE_TRACKS)
+        return tracks, int(tracks.pop("homologs"))
+
+    # Two proteins may be linked through one that a partial build never searches with.
+    families = components(links, len(proteome)) if whole else shipped_atlas().clusters
+    pack(folder, chosen, read, families, manifest)
+
+
+def _is_built(folder: Path, proteins: list[Protein], manifest: dict[str, Any]) -> bool:
+    """A model reads only the very atlas that it was trained on, so none is replaced unasked."""
+    if not (folder / ATLAS_FILE).exists():
+        if (folder / MANIFEST_FILE).exists():
+            raise UnusableFileError(folder, f"has a '{MANIFEST_FILE}' of its own: name another.")
+        return False
+    found = open_atlas(folder)
+    same_proteins = found.held.nonzero()[0].tolist() == [one.index for one in proteins]
+    if same_proteins and all(found.manifest[key] == manifest[key] for key in manifest):
+        return True
+    problem = "holds an atlas of other inputs: name another folder, or add --overwrite."
+    raise UnusableFileError(folder, problem)
+
+
+def _described(path: Path) -> dict[str, str]:
+    return {"name": path.name, "sha256": checksum(path)}
+
+
+def compute_tracks(
+    work: Workspace, proteins: list[Protein], jobs: int | None, scheduler: str | None
+) -> None:
+    tasks = [(work, protein) for protein in work.pending("tracks", proteins)]
+    run_all(_save_alignment_tracks, tasks, "Computing tracks", jobs, scheduler)
+
+
+def _save_alignment_tracks(work: Workspace, protein: Protein) -> None:
+    alignment = Alignment.load(work.result("alignments", protein))
+    work.save("tracks", protein, alignment_tracks(alignment), homologs=len(alignment))
+
+
+def run_esm(
+    work: Workspace, proteins: list[Protein], weights: str, jobs: int | None, scheduler: str | None
+) -> None:
+    import torch
+
+    from deogen.features.esm import weights_folder
+
+    # By length, since PyTorch prepares its kernels anew for every size that it meets.
+    pending = sorted(work.pending("language", proteins), key=len, reverse=True)
+    if pending and not scheduler:
+        weights = str(weights_folder(weights))  # Downloaded once, not by every worker.
+    tasks = [(work, protein, weights) for protein in pending]
+    run_all(
+        _save_language_tracks,
+        tasks,
+        "Running ESM-2",
+        1 if torch.cuda.is_available() else jobs,
+        scheduler,
+    )
+
+
+def _save_language_tracks(work: Workspace, protein: Protein, weights: str) -> None:
+    from deogen.features.esm import load_network
+
+    network = load_network(weights)
+    log_probabilities = network.log_probabilities(network.embed(protein.sequence))
+    work.save("language", protein, language_tracks(protein.sequence, log_probabilities))

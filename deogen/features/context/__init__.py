@@ -1,1 +1,0 @@
-"""What is known of a gene or a region: gene scores, domains, pathways and interfaces."""

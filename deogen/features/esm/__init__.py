@@ -1,1 +1,0 @@
-"""The ESM-2 protein language model; needs the `esm` extra."""
