@@ -28,7 +28,11 @@ from deogen.variants.substitution import Variants
 
 KINDS = ("supervised", "unsupervised", "empirical", "meta")
 DIRECTIONS = {"higher": 1, "lower": -1}
+
+# How a predictor's training data is kept out of the result.
 UNTRAINED = "learns from no labels"
+OUT_OF_FOLD = "out of fold"
+APART = "its training clusters are apart"
 
 
 @dataclass(frozen=True)
@@ -152,10 +156,11 @@ def _look_up(wild_type: NDArray[np.uint8], mutant: NDArray[np.uint8]) -> NDArray
 
 
 class ModelScores(Scorer):
-    """A model's score, its `effect` if it has one, and each feature that leads a group.
+    """A model's `score`, `evidence_score` and `effect`, and each feature that leads a group.
 
-    A model that kept its homology folds is scored out of fold. A feature's missing values count
-    as its median, so that they do not cost the other predictors rows.
+    With folds by homology, `evidence_score` and `effect` are always out of fold, and `score` is if
+    the model kept its folds. A feature's missing values count as its median, so that they do not
+    cost the other predictors rows.
     """
 
     def __init__(
@@ -163,17 +168,22 @@ class ModelScores(Scorer):
     ) -> None:
         self._predictor, self._jobs = load_predictor(model), core_count(jobs)
         loaded = self._predictor.model
-        self._out_of_fold = loaded.has_folds and loaded.card.split == Split.homology
-        self._training = "out of fold" if self._out_of_fold else "its training clusters are apart"
+        by_homology = loaded.card.split == Split.homology
+        self._out_of_fold = by_homology and loaded.has_folds
+        training = OUT_OF_FOLD if self._out_of_fold else APART
+        served_by_fold = by_homology and loaded.scorer.inputs.fold_of_protein is not None
+        has = {"evidence_score": loaded.has_evidence_score, "effect": loaded.has_effect}
+        self._outputs = ["score", *filter(has.__getitem__, has)]
         name = f"deogen:{loaded.name}"
-        methods = [Method(name, "supervised", 1, self._training)]
+        methods = [Method(name, "supervised", 1, training)] + [
+            Method(f"{name} {output}", "supervised", 1, OUT_OF_FOLD if served_by_fold else training)
+            for output in self._outputs[1:]
+        ]
         self._columns = []
         for column, feature in enumerate(loaded.features):
-            if feature == EFFECT:
-                method = Method(f"{name} effect", "supervised", 1, self._training)
-            elif not features or feature.under or not feature.direction:
+            if not features or feature == EFFECT or feature.under or not feature.direction:
                 continue
-            elif feature.compute:
+            if feature.compute:
                 method = Method(
                     f"{feature.name} ({feature.code})",
                     "unsupervised" if feature in LANGUAGE_FEATURES else "empirical",
@@ -182,9 +192,7 @@ class ModelScores(Scorer):
                 )
             else:
                 title = f"{feature.name} ({feature.code}, {loaded.name})"
-                method = Method(
-                    title, "supervised", feature.direction, self._training, baseline=True
-                )
+                method = Method(title, "supervised", feature.direction, training, baseline=True)
             methods.append(method)
             self._columns.append(column)
         self.methods = methods
@@ -203,12 +211,11 @@ class ModelScores(Scorer):
 
     def _scores(self, predictor: Predictor, variants: Variants) -> NDArray[np.float64]:
         scores = predictor.score(variants, jobs=self._jobs)
-        return np.column_stack([scores.score, scores.inputs[:, self._columns]])
+        outputs = [getattr(scores, output) for output in self._outputs]
+        return np.column_stack([*outputs, scores.inputs[:, self._columns]])
 
     def saw(self, proteins: NDArray[np.int32]) -> NDArray[np.bool_]:
-        if self._out_of_fold:
-            return super().saw(proteins)
-        learned = np.array([method.training != UNTRAINED for method in self.methods])
+        learned = np.array([method.training == APART for method in self.methods])
         return self._predictor.saw_cluster(proteins)[:, None] & learned
 
 

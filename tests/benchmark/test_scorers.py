@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from deogen.benchmark import Matrices, ModelScores, benchmark_dms
+from deogen.benchmark.scorers import APART
 from deogen.model.export import write_trained
 from deogen.model.folds import Split
 from deogen.model.training import train
@@ -54,3 +57,21 @@ def test_otherwise_its_training_clusters_are_kept_out_of_the_headline(models, sc
 def test_single_features_are_of_the_kind_that_their_source_is():
     kinds = {method.name: method.kind for method in ModelScores().methods}
     assert (kinds["Language model (LM)"], kinds["PROVEAN (PR)"]) == ("unsupervised", "empirical")
+
+
+def test_the_shipped_scores_of_the_change_alone_count_even_on_training_genes(scan_of):
+    assay, scorer = scan_of(TRAINED[0]), ModelScores(features=False)
+    names = [method.name.removeprefix("deogen:default").strip() for method in scorer.methods]
+    assert names == ["", "evidence_score", "effect"]
+    assert scorer.saw_assay(assay).tolist() == [True, False, False]
+    scores = load_predictor().score(assay.variants)
+    expected = np.column_stack([scores.score, scores.evidence_score, scores.effect])
+    np.testing.assert_array_equal(scorer.on_assay(assay), expected)
+
+
+def test_the_effect_of_a_model_without_fold_models_stands_apart(scan_of):
+    scorer = ModelScores(
+        Path(__file__).parents[1] / "stored/format-1/on-shipped-atlas", features=False
+    )
+    assert scorer.methods[-1].name.endswith("effect")
+    assert {method.training for method in scorer.methods} == {APART}
