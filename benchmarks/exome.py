@@ -8,7 +8,7 @@ from benchmarks.inputs import variants_in
 from deogen.variants.notation import parse_change
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import THREE_LETTER
-from deogen.variants.shipped import shipped_lines
+from deogen.variants.transcripts import shipped_lines
 
 CSQ = "Allele|Consequence|IMPACT|SYMBOL|Gene|Feature_type|Feature|BIOTYPE|EXON|INTRON|HGVSc|HGVSp"
 CSQ += "|cDNA_position|CDS_position|Protein_position|Amino_acids|Codons"

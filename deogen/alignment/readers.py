@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from deogen.alignment.alignment import Alignment, blank_beyond_fragment
 from deogen.errors import UnusableFileError
 from deogen.io.files import READ_ERRORS, open_text
-from deogen.variants.pairing import map_positions
+from deogen.variants.pairwise import map_positions
 from deogen.variants.residues import GAP, UNKNOWN, decode, encode
 
 MIN_SHARED = 0.9

@@ -14,7 +14,7 @@ from deogen.features.genes import Gene, join_symbols, mean_by_protein
 from deogen.features.layers import Arrays, pack_texts, save_arrays
 from deogen.features.pathways import pathway_arrays
 from deogen.features.sites import Domain
-from deogen.variants.pairing import map_positions
+from deogen.variants.pairwise import map_positions
 from deogen.variants.proteome import human_proteome
 
 _GNOMAD_COLUMNS = {

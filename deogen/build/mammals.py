@@ -11,7 +11,7 @@ from deogen.alignment.alignment import Alignment
 from deogen.errors import UnusableFileError
 from deogen.io.files import open_text
 from deogen.variants.fasta import read_fasta
-from deogen.variants.pairing import map_positions
+from deogen.variants.pairwise import map_positions
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import GAP, UNKNOWN, encode
 

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 from deogen.io.output import Destination, opened
 from deogen.prediction.batch import BATCH_ROWS, Tally, resolve_records
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
-from deogen.variants.notes import joined
+from deogen.variants.errors import joined
 from deogen.variants.readers.formats import open_vcf
 from deogen.variants.readers.vcf import INFO, Site, Vcf
 

@@ -18,14 +18,13 @@ from deogen.io.sheets import cell_text
 from deogen.io.sorting import sorted_tables
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.prediction.table import Results, flat
-from deogen.variants.choice import choose
 from deogen.variants.errors import OK, VariantError, titled
 from deogen.variants.notation import parse_change
-from deogen.variants.pairing import offset_votes
+from deogen.variants.pairwise import offset_votes
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
 from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading, Record, Source
-from deogen.variants.resolution import Resolved, Resolver
+from deogen.variants.resolution import Resolved, Resolver, choose
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -14,7 +14,7 @@ from deogen.features.tracks import ProteinTracks, Tracks, summarised
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor
 from deogen.prediction.stand_in import StandIn, stand_in
-from deogen.variants.notes import joined
+from deogen.variants.errors import joined
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 
 

@@ -10,9 +10,9 @@ from deogen.model.calibration import EVIDENCE_NAMES, Withheld
 from deogen.model.model import Model
 from deogen.prediction.predictor import Predictor, Scores
 from deogen.prediction.summary import summarise
-from deogen.variants.errors import OK
+from deogen.variants.errors import OK, joined
 from deogen.variants.humsavar import humsavar
-from deogen.variants.notes import joined, mane_note
+from deogen.variants.numbering import mane_note
 from deogen.variants.proteome import Protein
 from deogen.variants.resolution import Outcome
 from deogen.variants.substitution import Substitution, Variants

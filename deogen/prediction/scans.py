@@ -12,8 +12,8 @@ from deogen.model.calibration import Withheld
 from deogen.prediction.setup import Options, Setup, set_up, whole_protein
 from deogen.prediction.table import in_order, score_columns
 from deogen.variants.consequences import Kind
-from deogen.variants.errors import OK
-from deogen.variants.notes import joined, numbering_note
+from deogen.variants.errors import OK, joined
+from deogen.variants.numbering import numbering_note
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS, encode
 

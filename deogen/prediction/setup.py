@@ -9,9 +9,8 @@ from typing import TypedDict, Unpack
 from deogen.errors import UsageError
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor, Scores, load_predictor
-from deogen.variants.identifiers import is_sequence, own_protein, protein_named
+from deogen.variants.identifiers import is_sequence, naming_note, own_protein, protein_named
 from deogen.variants.notation import split_names
-from deogen.variants.notes import naming_note
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.resolution import Resolver
 from deogen.variants.substitution import Variants

@@ -12,8 +12,8 @@ from deogen.model.model import Model
 from deogen.prediction.predictor import Scores
 from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS
 from deogen.prediction.setup import Setup
+from deogen.variants.errors import joined
 from deogen.variants.humsavar import UNKNOWN_VARIANT, humsavar
-from deogen.variants.notes import joined
 from deogen.variants.readers.records import Record
 from deogen.variants.resolution import Outcome, Resolved
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from deogen.variants.pairing import map_positions, offset_votes
+from deogen.variants.pairwise import map_positions, offset_votes
 from deogen.variants.proteome import Protein, human_proteome
 from deogen.variants.residues import AMINO_ACIDS, UNKNOWN, decode, encode
 from deogen.variants.substitution import Variants, change_texts

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.io.sheets import Row
-from deogen.variants.choice import choose
 from deogen.variants.errors import (
     OK,
     NotMissenseError,
@@ -25,7 +24,7 @@ from deogen.variants.notation import Mention
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
 from deogen.variants.readers.records import Reading
 from deogen.variants.residues import AMINO_ACIDS
-from deogen.variants.resolution import Outcome, Resolver
+from deogen.variants.resolution import Outcome, Resolver, choose
 from deogen.variants.substitution import Variants
 
 NO_VARIANT = -1

@@ -32,6 +32,10 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
+def joined(*notes: str) -> str:
+    return " ".join(filter(None, notes))
+
+
 def titled(protein: Protein) -> str:
     return f"{protein.accession} ({protein.gene})" if protein.gene else protein.accession
 

@@ -16,14 +16,15 @@ from deogen.variants.errors import (
     UnknownProteinError,
     UnsupportedError,
     quoted,
+    titled,
 )
 from deogen.variants.fasta import read_fasta
 from deogen.variants.notation import split_names
-from deogen.variants.proteome import Protein, human_proteome
-from deogen.variants.shipped import AMBIGUOUS, protein_at, shipped_lines
-from deogen.variants.transcripts import editions, protein_encoded_by
+from deogen.variants.proteome import Protein, human_proteome, protein_at
+from deogen.variants.transcripts import editions, protein_encoded_by, shipped_lines
 
 LONGEST_SEQUENCE = 40_000
+AMBIGUOUS = "?"  # in the table of genes, before proteins of which none is the main product
 
 _SEQUENCE = re.compile(r"[A-Z]{25,}\*?")
 _DECORATED = re.compile(r"(?:SP\||UNIPROT(?:KB)?:)?([A-Z\d]{6,15})(?:\|\w+|\.\d+)?")
@@ -65,6 +66,24 @@ def products(name: str) -> tuple[tuple[Protein, ...], bool]:
         )
     same = _with_sequence(name.rstrip("*")) if is_sequence(name) else ()
     return same, len(same) == 1
+
+
+@lru_cache(maxsize=1 << 16)
+def naming_note(name: str) -> str:
+    candidates, certain = products(name)
+    if not certain:
+        return ""
+    protein, *others = candidates
+    if others:
+        return (
+            f"{name} is read as {protein.accession}, by MANE Select; the gene has another product: "
+            f"{', '.join(other.accession for other in others)}."
+        )
+    upper = name.upper()
+    known = (protein.gene.upper(), protein.accession, protein.entry_name, protein.sequence)
+    if upper.startswith(("ENSG", "HGNC:")) or any(word and word in upper for word in known):
+        return ""
+    return f"{name} is read as {titled(protein)}."
 
 
 def is_sequence(text: str) -> bool:

@@ -1,18 +1,12 @@
 """Protein changes and whole variants, as people and programs write them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from deogen.variants.asides import (
-    LONGEST_CHANGE,
-    TRANSCRIPT,
-    as_typed,
-    without_closing_asides,
-    without_opening_asides,
-)
 from deogen.variants.consequences import Kind
 from deogen.variants.errors import (
     HOW_TO_ANNOTATE,
@@ -24,6 +18,25 @@ from deogen.variants.errors import (
 )
 from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER
 from deogen.variants.substitution import Substitution
+
+TRANSCRIPT = r"(?:ENS[TP]\d{11}|[NX][MPR]_\d{6,9})(?:\.\d{1,3})?"
+LONGEST_CHANGE = 1000
+
+# Word processors' dashes and arrows, invisible characters and quotes.
+_PLAIN = str.maketrans(
+    dict.fromkeys("\u2010\u2013\u2212", "-") | dict.fromkeys('\u200b\ufeff\xad"') | {"\u2192": ">"}
+)
+# deogen has no map of the later kinds, but must not take their numbering for the canonical one.
+_ANY_TRANSCRIPT = rf"{TRANSCRIPT}|UC\d{{3}}[A-Z]{{3}}(?:\.\d+)?|LRG_\d+[TP]\d+|CCDS\d+(?:\.\d+)?"
+_CHANGE = r"(?:P\.\(?)?[A-Z]{1,3}(?P<position>\d{1,9})(?:[A-Z]{1,3}|[*=])(?P<rest>[\w*?]*+)"
+_REMARK = (
+    rf"{_ANY_TRANSCRIPT}|[CGMR]\.[^\s,;:()]++|EXON ?\d+|RS\d+|(?:HET(?:ERO)?|HOMO?|HEMI)(?:ZYGOUS)?"
+)
+_LAST_CHANGE = re.compile(
+    rf"(?<![\w.]){_CHANGE}(?P<remarks>(?:[\s,;:()]++(?:{_REMARK}))++[\s)]*+)$", re.I
+)
+_DNA_FIRST = re.compile(r"[CGMNR]\.[-*\d(\[?ACGT]|EXON ?\d", re.I)
+_PROTEIN_PART = re.compile(r"(?<![A-Z])P\..*|(?<=[\s,;:(])[A-Z]{1,3}\d+[A-Z*=]\S*$", re.I | re.S)
 
 _STANDARD = {name.upper(): letter for letter, name in THREE_LETTER.items()}
 _STANDARD |= {letter: letter for letter in AMINO_ACIDS}
@@ -203,7 +216,7 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
     if _SIMPLE.fullmatch(text.upper()):
         return Mention(protein, text, transcript)
     implied = implied or bool(protein or transcript)
-    change, closing_transcript = without_closing_asides(as_typed(text))
+    change, closing_transcript = _without_suffix(_as_typed(text))
     if (glued := _GLUED.fullmatch(change)) and not is_readable(change):
         change = f"{glued[1]} {glued[2]}"
     for is_first in (True, False):
@@ -214,7 +227,7 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
         if not named_transcript and (not is_first or (implied and is_readable(name))):
             break
         protein, transcript, change = name or protein, named_transcript or transcript, parts[2]
-    change, opening_transcript = without_opening_asides(change)
+    change, opening_transcript = _without_prefix(change)
     return Mention(protein, change, opening_transcript or transcript or closing_transcript)
 
 
@@ -271,3 +284,35 @@ def change_from_residues(position: str, wild_type: str, mutant: str) -> str:
             if before != after
         )
     return f"{wild_type}{position}{mutant}" if len(wild_type) == len(mutant) == 1 else ""
+
+
+def _as_typed(text: str) -> str:
+    """In plain characters, without a closing comment or punctuation."""
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN).partition(" #")[0].strip()
+    return text.rstrip(" ,;.") or text
+
+
+def _without_suffix(text: str) -> tuple[str, str]:
+    """`p.R175H (NM_000546.6:c.524G>A, het)` gives `p.R175H` and the transcript."""
+    match = _LAST_CHANGE.search(text, max(0, len(text) - LONGEST_CHANGE))
+    if not match:
+        return text, ""
+    # A DNA change in another codon is a second variant. A frameshift may be named further on.
+    codons = {(int(base) + 2) // 3 for base in re.findall(r"c\.(\d{1,9})", match["remarks"], re.I)}
+    if codons - {int(match["position"])} and "fs" not in text[: match.start("remarks")].lower():
+        return text, ""
+    return text[: match.start("remarks")], _last_transcript(match["remarks"])
+
+
+def _without_prefix(change: str) -> tuple[str, str]:
+    """`exon5:c.524G>A (NP_000537.3:p.R175H)` gives `p.R175H` and the transcript."""
+    part = _DNA_FIRST.match(change) and _PROTEIN_PART.search(change[:LONGEST_CHANGE])
+    if not part:
+        return change, ""
+    text = change[part.start() :]
+    unbalanced = text.count(")") > text.count("(")
+    return text.removesuffix(")" * unbalanced), _last_transcript(change[: part.start()])
+
+
+def _last_transcript(text: str) -> str:
+    return "".join(re.findall(_ANY_TRANSCRIPT, text.upper())[-1:])

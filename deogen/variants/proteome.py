@@ -68,3 +68,8 @@ class Proteome:
 @cache
 def human_proteome() -> Proteome:
     return Proteome(shipped("features") / "proteome")
+
+
+@cache
+def protein_at(accession: str) -> Protein:
+    return human_proteome()[accession]

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from deogen.errors import UnusableFileError
+from deogen.io.files import open_text, shipped
 from deogen.variants.errors import OtherIsoformError, UnknownProteinError, titled
 from deogen.variants.fasta import read_fasta
-from deogen.variants.pairing import Stretch, Stretches, carry_over, parse_stretches
-from deogen.variants.proteome import Protein
-from deogen.variants.shipped import protein_at, shipped_lines
+from deogen.variants.pairwise import Stretch, Stretches, carry_over, parse_stretches
+from deogen.variants.proteome import Protein, protein_at
 from deogen.variants.substitution import Substitution
 
 GRCH37, GRCH38 = "GRCh37", "GRCh38"
 CANONICAL = "="
+FORMAT_LINE = "#deogen identifiers 1"
 
 
 class Scope(StrEnum):
@@ -49,6 +50,16 @@ class Edition(NamedTuple):
         return self.stretches == (Stretch(1, 1, len(self.protein)),) and (
             self.length == len(self.protein)
         )
+
+
+def shipped_lines(name: str) -> list[str]:
+    """The rows of one table, below its header."""
+    path = shipped("features") / "identifiers" / name
+    with open_text(path) as text:
+        version, _header, *lines = text.read().splitlines()
+    if version != FORMAT_LINE:
+        raise UnusableFileError(path, "is from another version of deogen; install deogen again.")
+    return lines
 
 
 @cache

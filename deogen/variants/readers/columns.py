@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from deogen.errors import UsageError
 from deogen.io.sheets import Row
 from deogen.io.tables import plain_name
-from deogen.variants import asides
+from deogen.variants import notation
 from deogen.variants.consequences import says_missense, says_splicing
 from deogen.variants.identifiers import names_protein
 from deogen.variants.notation import (
@@ -234,7 +234,7 @@ def _holds_changes(sample: Sequence[Row], column: int) -> bool:
 
 def _holds_transcripts(sample: Sequence[Row], column: int) -> bool:
     return _mostly(
-        sample, column, lambda cell: len(re.findall(asides.TRANSCRIPT, cell.upper())) == 1
+        sample, column, lambda cell: len(re.findall(notation.TRANSCRIPT, cell.upper())) == 1
     )
 
 

@@ -1,9 +1,8 @@
 import pytest
 
-from deogen.variants.choice import choose
 from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading
-from deogen.variants.resolution import Resolver
+from deogen.variants.resolution import Resolver, choose
 
 
 @pytest.fixture(scope="session")

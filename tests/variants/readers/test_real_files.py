@@ -8,13 +8,12 @@ from collections import defaultdict
 import pytest
 
 from deogen.io.files import open_text
-from deogen.variants.choice import choose
 from deogen.variants.consequences import says_missense
 from deogen.variants.identifiers import find_protein
 from deogen.variants.notation import parse_change
 from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading
-from deogen.variants.resolution import Resolver
+from deogen.variants.resolution import Resolver, choose
 
 pytestmark = pytest.mark.shared
 

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deogen.variants.pairing import identical_stretches, map_positions
+from deogen.variants.pairwise import identical_stretches, map_positions
 from deogen.variants.residues import AMINO_ACIDS
 
 

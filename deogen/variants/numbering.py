@@ -1,37 +1,11 @@
-"""What a reader should know of how a name or a position was understood."""
+"""Numberings other than UniProt's: MANE Select's, and older ones."""
 
-from functools import lru_cache
-
-from deogen.variants.errors import titled
-from deogen.variants.identifiers import products
-from deogen.variants.pairing import carry_over, reverse
+from deogen.variants.pairwise import carry_over, reverse
 from deogen.variants.proteome import Protein
 from deogen.variants.substitution import Substitution
 from deogen.variants.transcripts import differing_mane
 
 _NUMBERED_WITHOUT_METHIONINE = ("Histone H", "Hemoglobin subunit", "Superoxide dismutase [Cu-Zn]")
-
-
-def joined(*notes: str) -> str:
-    return " ".join(filter(None, notes))
-
-
-@lru_cache(maxsize=1 << 16)
-def naming_note(name: str) -> str:
-    candidates, certain = products(name)
-    if not certain:
-        return ""
-    protein, *others = candidates
-    if others:
-        return (
-            f"{name} is read as {protein.accession}, by MANE Select; the gene has another product: "
-            f"{', '.join(other.accession for other in others)}."
-        )
-    upper = name.upper()
-    known = (protein.gene.upper(), protein.accession, protein.entry_name, protein.sequence)
-    if upper.startswith(("ENSG", "HGNC:")) or any(word and word in upper for word in known):
-        return ""
-    return f"{name} is read as {titled(protein)}."
 
 
 def numbering_note(protein: Protein) -> str:

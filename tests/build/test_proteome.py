@@ -1,7 +1,7 @@
 import pytest
 
+from deogen.build.proteome import write_proteome
 from deogen.io.files import shipped
-from deogen.variants.proteome_table import write_proteome
 
 
 @pytest.mark.shared

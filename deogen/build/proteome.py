@@ -1,4 +1,4 @@
-"""Makes the shipped proteome: `python -m deogen.variants.proteome_table FASTA FOLDER`."""
+"""Makes the shipped proteome: `python -m deogen.build.proteome FASTA FOLDER`."""
 
 import re
 from pathlib import Path

@@ -2,8 +2,8 @@ import lzma
 
 import pytest
 
+from deogen.build.identifiers import write_identifier_tables
 from deogen.io.files import shipped
-from deogen.variants.identifier_tables.__main__ import write_identifier_tables
 
 
 @pytest.mark.shared

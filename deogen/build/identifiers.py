@@ -1,17 +1,88 @@
-"""Which protein each edition of a transcript encodes, and where it is canonical."""
+"""Compute the shipped tables of gene names and transcripts.
 
+    python -m deogen.build.identifiers ../shared/data features/identifiers
+
+genes.tsv.xz        name, then its proteins: the main product first, or `?` if there is no telling
+transcripts.tsv.xz  ids, protein, `Scope`, and length and identical stretches (`=` if canonical)
+mane.tsv            the proteins whose MANE Select transcript is another isoform
+"""
+
+import csv
+import lzma
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import typer
+
+from deogen.io.files import open_text, written_whole
 from deogen.variants.fasta import read_fasta
-from deogen.variants.identifier_tables.genes import Genes
-from deogen.variants.identifier_tables.rows import Row, read_rows
-from deogen.variants.pairing import Stretch, format_stretches, identical_stretches, shared_stretches
-from deogen.variants.shipped import protein_at
-from deogen.variants.transcripts import CANONICAL, Scope
+from deogen.variants.identifiers import AMBIGUOUS
+from deogen.variants.pairwise import (
+    Stretch,
+    format_stretches,
+    identical_stretches,
+    shared_stretches,
+)
+from deogen.variants.proteome import human_proteome, protein_at
+from deogen.variants.transcripts import CANONICAL, FORMAT_LINE, Scope
+
+Row = dict[str, str]
+
+
+def read_rows(path: Path, delimiter: str = "\t") -> list[Row]:
+    with open_text(path) as text:
+        return list(csv.DictReader(text, delimiter=delimiter))
+
+
+class Genes:
+    """The reviewed proteins of each gene, by its current names and by its other names."""
+
+    def __init__(self, hgnc: Iterable[Row]) -> None:
+        proteome = human_proteome()
+        by_uniprot_name = defaultdict(list)
+        for accession, gene in zip(proteome.accessions, proteome.genes, strict=True):
+            by_uniprot_name[gene.upper()].append(accession)
+        del by_uniprot_name[""]
+        self.current: dict[str, list[str]] = dict(by_uniprot_name)
+        self.others: dict[str, list[str]] = defaultdict(list)  # name -> current symbols
+        self.approved = set()
+        for row in hgnc:
+            if row["Status"] != "Approved":
+                continue
+            symbol = row["Approved symbol"].upper()
+            self.approved.add(symbol)
+            listed = row["UniProt ID(supplied by UniProt)"].split(", ")
+            listed = [accession for accession in listed if accession in proteome.index_of]
+            if accessions := list(dict.fromkeys(by_uniprot_name.get(symbol, []) + listed)):
+                for name in filter(None, (symbol, row["HGNC ID"], row["Ensembl gene ID"])):
+                    self.current[name] = accessions
+                others = f"{row['Previous symbols']}, {row['Alias symbols']}".upper().split(", ")
+                for name in filter(None, dict.fromkeys(others)):
+                    self.others[name].append(symbol)
+
+    def of(self, *names: str) -> list[str]:
+        """By the first current name, or else by a former one that only one gene has had."""
+        names = tuple(name.upper() for name in names)
+        names += tuple(self.others[n][0] for n in names if len(self.others.get(n, ())) == 1)
+        return next((self.current[name] for name in names if name in self.current), [])
+
+    def rows(self, mane_select: set[str]) -> list[tuple[str, str]]:
+        def cell(accessions: list[str]) -> str:
+            main = [a for a in accessions if a in mane_select or len(accessions) == 1]
+            ordered = " ".join(dict.fromkeys(main + accessions))
+            return ordered if len(main) == 1 else AMBIGUOUS + ordered
+
+        cells = {name: cell(accessions) for name, accessions in self.current.items()}
+        for name, symbols in self.others.items():
+            if name not in cells and name not in self.approved:
+                # An alias can name one product of its gene, as p14ARF does, and none says which.
+                meanings = dict.fromkeys(a for symbol in symbols for a in self.current[symbol])
+                cells[name] = AMBIGUOUS * (len(meanings) > 1) + " ".join(meanings)
+        return sorted(cells.items())
+
 
 # Where a transcript's gene is unknown, a lower identity could be that of a paralogue.
 _SAME_GENE_IDENTITY = 0.99
@@ -256,3 +327,28 @@ class Transcripts:
             product = self.products.get(_stem(row["RefSeq_nuc"]))
             if product and row["MANE_status"] == "MANE Select":
                 yield row["RefSeq_nuc"], product
+
+
+def _write(path: Path, header: str, rows: Iterable[Sequence[str]]) -> None:
+    text = "\n".join([FORMAT_LINE, header, *map("\t".join, rows), ""]).encode()
+    with written_whole(path) as scratch:
+        scratch.write_bytes(lzma.compress(text) if path.suffix == ".xz" else text)
+
+
+def write_identifier_tables(data: Path, folder: Path) -> None:
+    genes = Genes(read_rows(data / "packaged/hgnc_entries.tsv.gz"))
+    transcripts = Transcripts(data, genes)
+    select = list(transcripts.select())
+    canonical = {p.accession for _, p in select if p.stretches == CANONICAL}
+    placed = {product.accession for _, product in select if product.stretches}
+    differing = sorted(
+        (p.accession, n, p.stretches) for n, p in select if p.accession not in canonical
+    )
+    _write(folder / "genes.tsv.xz", "name\taccessions", genes.rows(placed))
+    header = "ids\taccession\tscope\tlength\tstretches"
+    _write(folder / "transcripts.tsv.xz", header, transcripts.rows())
+    _write(folder / "mane.tsv", "accession\ttranscript\tstretches", differing)
+
+
+if __name__ == "__main__":
+    typer.run(write_identifier_tables)
