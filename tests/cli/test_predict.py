@@ -26,7 +26,7 @@ def test_the_terminal_view(run):
         assert group.name in row
         assert f"{result.contributions[group.code]:+z.3f}" in row
     strongest = max(result.contributions.values(), key=abs)
-    left, right = out.splitlines()[5].split("|")
+    left, right = out.split("Baseline")[1].splitlines()[1].split("|")
     assert ("\N{FULL BLOCK}" in left, "\N{FULL BLOCK}" in right) == (strongest < 0, strongest > 0)
 
 

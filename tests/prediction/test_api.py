@@ -102,15 +102,14 @@ def test_a_scan_passes_over_selenocysteine():
     assert 462 not in set(scan("Q9NZV5").position)
 
 
-def test_the_summary_names_the_strongest_reason_for_the_verdict():
+def test_the_summary_tells_the_change_from_the_gene():
     predictor = load_predictor()
     changes = [(TGFBR1, Substitution(TGFBR1.sequence[p - 1], p, "W")) for p in (5, 45, 232)]
     for result in predictions_of(predictor, changes):
-        sign = 1 if result.prediction == "deleterious" else -1
-        lead = max(predictor.model.groups, key=lambda g: sign * result.contributions[g.code])
-        assert (
-            f"{result.prediction}, mainly because of {lead.name}".lower() in result.summary.lower()
-        )
+        gene = sum(result.contributions[code] for code in ("RV", "ES", "PA"))
+        change = result.score - result.baseline - gene
+        assert f"The change adds {change:+z.2f}" in result.summary
+        assert f"The gene adds {gene:+z.2f}" in result.summary
 
 
 def test_one_prediction_imports_nothing_heavy():
@@ -137,4 +136,4 @@ def test_arguments_of_the_wrong_kind_are_named(tmp_path):
 
 def test_a_scan_says_which_product_of_a_gene_it_is_of():
     assert "another product: Q8N726" in deogen.scan("CDKN2A").note[0]
-    assert deogen.scan("HRAS").note.isna().all()
+    assert not deogen.scan("HRAS").note.str.contains("product").any()

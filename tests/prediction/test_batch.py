@@ -67,7 +67,7 @@ def test_only_benign_evidence_is_withheld_near_splicing(predicted, by_score):
     lines = [f"{text},{score}" for score in (0.1, 0.2) for text in rows.input]
     table = predicted(["variant,spliceai", *lines]).to_pandas()
     assert table.evidence.tolist() == [*rows.evidence, "indeterminate", rows.evidence.iloc[1]]
-    assert "benign evidence is withheld" in table.note[2]
+    assert "BP4 is withheld" in table.note[2]
     assert table.score[2] == table.score[0]
 
 

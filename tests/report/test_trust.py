@@ -22,12 +22,15 @@ def test_accuracy_is_that_of_the_variants_own_depth_and_score(example):
 
 
 def test_a_model_with_leaky_folds_claims_no_accuracy(example):
-    leaky = replace(example.model, card=example.model.card | {"split": "variant"})
+    leaky = replace(example.model, card=replace(example.model.card, split="variant"))
     assert "Accuracy is not known" in cautions(leaky, example.prediction)
     assert not any("%" in fact.text for fact in facts(leaky, example.prediction))
 
 
-def test_the_meaning_of_a_level_points_the_right_way():
-    assert "33.5 times as common among pathogenic" in evidence_meaning("PP3_strong")
-    assert "2.4 times as common among benign" in evidence_meaning("BP4_supporting")
-    assert "no evidence" in evidence_meaning(None)
+def test_the_meaning_of_a_level_points_the_right_way(example):
+    def meaning(points):
+        return evidence_meaning(replace(example.prediction, evidence_points=points, withheld=0))
+
+    assert "33.5 times as common among pathogenic" in meaning(4)
+    assert "2.4 times as common among benign" in meaning(-1)
+    assert "no evidence" in meaning(None)
