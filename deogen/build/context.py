@@ -26,6 +26,10 @@ _GNOMAD_COLUMNS = {
     "syn_z": "syn_z",
 }
 _LEAST_IDENTICAL = 0.7  # of a region's residues, for it to be carried through an alignment
+_LEAST_OVERLAP = 0.7  # of two regions, for one to name the other
+_LONGEST_NAME = 70
+# CDD's old name, "Protein tyrosine kinase", is wrong for members such as BRAF.
+_RENAMED = {"PF07714": "Protein tyrosine and serine/threonine kinase"}
 
 
 class Hgnc:
@@ -98,6 +102,9 @@ def build_context(data: Path, folder: Path) -> None:
         folder / "domains.npz",
         domain_arrays((protein, d) for protein, (_, found) in placed.items() for d in found),
     )
+
+    names = [f"{key}\t{name}" for key, name in name_domains(packaged, placed, hgnc).items()]
+    save_arrays(folder / "domain_names.npz", {"names": pack_texts(sorted(names))})
 
     proteins = {name: np.isfinite(values).sum() for name, values in genes.items()}
     proteins["reactome"] = np.count_nonzero(reactome["counts"])
@@ -180,6 +187,38 @@ def place_domains(
             if proteome.lengths[protein] == int(length):
                 offer("CDD of equal length", protein, without_rivals(on_refseq[refseq]))
     return placed
+
+
+def name_domains(
+    packaged: Path, placed: dict[int, tuple[str, list[Domain]]], hgnc: Hgnc
+) -> dict[str, str]:
+    """CDD's words for each Pfam family or, lacking those, for the same stretch of one protein."""
+    cdd = pd.read_csv(packaged / "cdd_protein_domains.csv.gz", keep_default_na=False)
+    cdd = cdd[cdd.pfam.str.fullmatch(r"(pfam|cd|cl|smart)\d{5}")]
+    # A long description is a paragraph on the family, not its name.
+    words = cdd.Description.str.split().str.join(" ").str.rstrip(". ")
+    cdd = cdd.assign(name=words.where(words.str.len().between(3, _LONGEST_NAME), cdd.Label))
+    pfam = cdd[cdd.pfam.str.startswith("pfam")]
+    names = dict(zip("PF" + pfam.pfam.str.removeprefix("pfam"), pfam.name, strict=True)) | _RENAMED
+
+    # A short hit of a superfamily is often a stray piece: fibrillin's EGF repeats match "vWFA".
+    cdd = cdd[~cdd.pfam.str.startswith("cl") | (cdd.End.astype(int) - cdd.Start.astype(int) > 60)]
+    regions, joined = defaultdict(list), join_symbols(cdd.HGNC, hgnc.genes)
+    columns = {"HGNC": str, "aa.length": int, "Start": int, "End": int, "name": str}
+    for symbol, length, *region in cdd[list(columns)].astype(columns).values:
+        for protein in joined.get(symbol, ()):
+            if human_proteome().lengths[protein] == int(length):
+                regions[protein].append(region)
+    for protein, (_, found) in placed.items():
+        for family, _, start, end in found:
+            overlaps = (
+                ((min(end, last) - max(start, first)) / (max(end, last) - min(start, first)), name)
+                for first, last, name in regions[protein]
+            )
+            overlap, name = max(overlaps, default=(0, ""))
+            if family not in names and overlap >= _LEAST_OVERLAP:
+                names.setdefault(f"{family} {protein}", name)
+    return names
 
 
 def carry_domains(domains: list[Domain], isoform: str, canonical: str) -> list[Domain]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
-from deogen.features.feature import YES_OR_NO, Feature
+from deogen.features.feature import YES_OR_NO, Feature, Finding
 from deogen.features.layers import (
     Arrays,
     downloaded_arrays,
@@ -72,6 +72,20 @@ def domains(source: DomainTable) -> Domains:
     if source == "ensembl":
         return Domains(shipped_arrays("domains"))
     return Domains(downloaded_arrays("pfam-regions", _by_accession))
+
+
+def describe_domain(protein_index: int, domain: Domain) -> str:
+    """Its name in words where NCBI's CDD has one, else Pfam's short name; empty if neither."""
+    named = _descriptions()
+    found = named.get(domain.family) or named.get(f"{domain.family} {protein_index}")
+    return (found or domain.name * (domain.name != domain.family)).replace("_", " ")
+
+
+@cache
+def _descriptions() -> dict[str, str]:
+    """By family, or by family and protein. No model reads them, so they are no layer."""
+    lines = unpack_texts(shipped_arrays("domain_names")["names"])
+    return dict(line.split("\t") for line in lines)
 
 
 def family_at(sites: Sites) -> NDArray[np.int32]:
@@ -199,6 +213,10 @@ FEATURES = (
         direction=1,
         scope="position",
         layers=(DOMAINS,),
+        findings=(
+            Finding("Most known variants in this family of domains are harmful.", 1, above=0.4),
+            Finding("Most known variants in this family of domains are harmless.", -1, below=-0.7),
+        ),
     ),
     Feature(
         "in_domain",
@@ -210,5 +228,9 @@ FEATURES = (
         under="PF",
         scope="position",
         layers=(DOMAINS,),
+        findings=(
+            Finding("The residue lies in a known domain.", 1, above=0.5),
+            Finding("No domain is annotated at this residue.", -1, below=0.5),
+        ),
     ),
 )

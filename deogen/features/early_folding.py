@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
-from deogen.features.feature import Feature
+from deogen.features.feature import Feature, Finding
 from deogen.features.layers import Layer, digest
 from deogen.features.sites import Sites
 from deogen.io.files import shipped
@@ -113,5 +113,9 @@ FEATURES = (
         _early_folding,
         scope="change",
         layers=(EARLY_FOLDING,),
+        findings=(
+            Finding("The residue is predicted to become less likely to fold early.", 1, below=-0.1),
+            Finding("The residue is predicted to become more likely to fold early.", 0, above=0.1),
+        ),
     ),
 )

@@ -1,6 +1,6 @@
 """The stacked feature: a substitution's effect on the protein, as mutational scans measure it."""
 
-from deogen.features.feature import Feature
+from deogen.features.feature import Feature, Finding
 
 EFFECT = Feature(
     "ME",
@@ -10,5 +10,11 @@ EFFECT = Feature(
     None,
     direction=1,
     scope="change",
+    findings=(
+        Finding(
+            "A model of mutational scans expects the change to impair the protein.", 1, above=0.55
+        ),
+        Finding("A model of mutational scans expects the change to be mild.", -1, below=0.4),
+    ),
 )
 FEATURES = (EFFECT,)

@@ -71,6 +71,12 @@ class Feature:
     def group(self) -> str:
         return self.under or self.code
 
+    def finding(self, inputs: Mapping[str, float]) -> Finding | None:
+        """What its value among these inputs says, if anything."""
+        value = inputs[self.code]
+        holding = (one for one in self.findings if one.above < value < one.below)
+        return next((one for one in holding if one.given(inputs)), None)
+
     @property
     def heads_group(self) -> bool:
         """Whether its value is the one that results give under the group's code."""

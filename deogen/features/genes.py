@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.features.feature import YES_OR_NO, Feature
+from deogen.features.feature import YES_OR_NO, Feature, Finding
 from deogen.features.layers import (
     Arrays,
     Layer,
@@ -123,6 +123,18 @@ FEATURES = (
         scope="gene",
         missing="The gene has no RVIS.",
         layers=(GENE_TABLES,),
+        findings=(
+            Finding(
+                "{gene} has less common functional variation than expected (RVIS {value:.2f}).",
+                1,
+                below=-0.4,
+            ),
+            Finding(
+                "{gene} has more common functional variation than expected (RVIS {value:.2f}).",
+                -1,
+                above=0.4,
+            ),
+        ),
     ),
     Feature(
         "GD",
@@ -134,6 +146,10 @@ FEATURES = (
         scope="gene",
         missing="The gene has no GDI.",
         layers=(GENE_TABLES, Layer("gdi")),
+        findings=(
+            Finding("{gene} has gathered little damage in the population.", 1, below=50),
+            Finding("{gene} has gathered much damage in the population.", -1, above=2000),
+        ),
     ),
     Feature(
         "RE",
@@ -145,6 +161,10 @@ FEATURES = (
         scope="gene",
         missing="The gene has no P(rec).",
         layers=(GENE_TABLES, Layer("prec")),
+        findings=(
+            Finding("Losing both copies of {gene} probably causes disease.", 1, above=0.5),
+            Finding("{gene} does not resemble known recessive disease genes.", -1, below=0.12),
+        ),
     ),
     Feature(
         "ES",
@@ -156,6 +176,10 @@ FEATURES = (
         scope="gene",
         missing="The gene's essentiality in mice is not on record.",
         layers=(GENE_TABLES,),
+        findings=(
+            Finding("{gene} is essential in mice.", 1, above=0.5),
+            Finding("Mice survive without {gene}.", -1, below=0.5),
+        ),
     ),
     Feature(
         "missense_ratio",
@@ -168,6 +192,16 @@ FEATURES = (
         scope="gene",
         missing=_NOT_IN_GNOMAD,
         layers=(GENE_TABLES,),
+        findings=(
+            Finding(
+                "{gene} has only {value:.0%} of its expected missense variants in gnomAD.",
+                1,
+                below=0.78,
+            ),
+            Finding(
+                "{gene} has {value:.0%} of its expected missense variants in gnomAD.", -1, above=0.9
+            ),
+        ),
     ),
     Feature(
         "missense_z",
@@ -180,6 +214,16 @@ FEATURES = (
         scope="gene",
         missing=_NOT_IN_GNOMAD,
         layers=(GENE_TABLES,),
+        findings=(
+            Finding(
+                "{gene} is depleted of missense variants in gnomAD (z = {value:.1f}).", 1, above=2
+            ),
+            Finding(
+                "{gene} is not clearly depleted of missense variants in gnomAD (z = {value:z.1f}).",
+                -1,
+                below=1,
+            ),
+        ),
     ),
     Feature(
         "loeuf",
@@ -192,6 +236,18 @@ FEATURES = (
         scope="gene",
         missing=_NOT_IN_GNOMAD,
         layers=(GENE_TABLES,),
+        findings=(
+            Finding(
+                "{gene} is depleted of loss-of-function variants (LOEUF {value:.2f}).",
+                1,
+                below=0.35,
+            ),
+            Finding(
+                "{gene} is not clearly depleted of loss-of-function variants (LOEUF {value:.2f}).",
+                -1,
+                above=1,
+            ),
+        ),
     ),
     Feature(
         "pli",
@@ -204,6 +260,16 @@ FEATURES = (
         scope="gene",
         missing=_NOT_IN_GNOMAD,
         layers=(GENE_TABLES,),
+        findings=(
+            Finding(
+                "{gene} seems not to tolerate the loss of one copy (pLI {value:.2f}).", 1, above=0.9
+            ),
+            Finding(
+                "gnomAD gives no sign that {gene} needs both copies (pLI {value:.2f}).",
+                -1,
+                below=0.1,
+            ),
+        ),
     ),
     Feature(
         "synonymous_z",

@@ -1,14 +1,18 @@
 """Features of the alignment: PROVEAN, conservation, profiles at two depths, rates and carriers."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from deogen.alignment.alignment import Alignment
 from deogen.features.atlas import ATLAS
-from deogen.features.feature import Feature
+from deogen.features.feature import Feature, Finding
 from deogen.features.sites import REACH
 from deogen.features.tracks import Block, Tracks
 from deogen.variants.chemistry import BLOSUM62
 from deogen.variants.residues import UNKNOWN
+
+FEW_HOMOLOGS = 10
 
 _BLOSUM = BLOSUM62[:UNKNOWN, :UNKNOWN]
 _WINDOW = range(1, REACH + 1)
@@ -60,6 +64,17 @@ def alignment_scores(alignment: Alignment) -> dict[str, np.ndarray]:
     }
 
 
+# Findings leave a margin for the error with which the atlas stores values, and call nothing
+# conserved where there is little to compare. A model that lacks these inputs cannot tell.
+def _has_homologs(inputs: Mapping[str, float]) -> bool:
+    return not inputs["FA"] < FEW_HOMOLOGS
+
+
+def _is_deep(inputs: Mapping[str, float]) -> bool:
+    """Whether some five clearly different homologs cover the position."""
+    return not inputs["diversity"] < np.log1p(5)
+
+
 FEATURES = (
     Feature(
         "PR",
@@ -70,6 +85,16 @@ FEATURES = (
         direction=-1,
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "With {mutant} here, the protein matches its homologs clearly worse.", 1, below=-3
+            ),
+            Finding(
+                "With {mutant} here, the protein matches its homologs nearly as well.",
+                -1,
+                above=-1.5,
+            ),
+        ),
     ),
     Feature(
         "CI",
@@ -80,6 +105,12 @@ FEATURES = (
         direction=1,
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "The position is highly conserved among homologs.", 1, above=0.88, given=_is_deep
+            ),
+            Finding("The position varies among homologs.", -1, below=0.55, given=_is_deep),
+        ),
     ),
     Feature(
         "LO",
@@ -90,6 +121,12 @@ FEATURES = (
         direction=1,
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding("In homologs, {mutant} is far rarer here than {wild_type}.", 1, above=4.5),
+            Finding(
+                "Homologs show little preference for {wild_type} over {mutant} here.", -1, below=2
+            ),
+        ),
     ),
     Feature(
         "mean_provean",
@@ -101,6 +138,10 @@ FEATURES = (
         under="PR",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding("Homologs suggest that this position tolerates few changes.", 1, below=-4),
+            Finding("Homologs suggest that this position tolerates most changes.", -1, above=-1.5),
+        ),
     ),
     Feature(
         "profile",
@@ -112,6 +153,10 @@ FEATURES = (
         under="LO",
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding("{mutant} fits poorly with what homologs have here.", 1, below=-4.2),
+            Finding("{mutant} fits in with what homologs have here.", -1, above=-2),
+        ),
     ),
     Feature(
         "close_profile",
@@ -123,6 +168,10 @@ FEATURES = (
         under="LO",
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding("{mutant} fits poorly with what close homologs have here.", 1, below=-4.5),
+            Finding("{mutant} fits in with what close homologs have here.", -1, above=-2.5),
+        ),
     ),
     Feature(
         "mean_profile",
@@ -134,6 +183,17 @@ FEATURES = (
         under="CI",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "Homologs strongly prefer {wild_type} at this position.",
+                1,
+                below=-4.8,
+                given=_is_deep,
+            ),
+            Finding(
+                "Homologs accept other amino acids at this position.", -1, above=-3, given=_is_deep
+            ),
+        ),
     ),
     Feature(
         "entropy",
@@ -145,6 +205,12 @@ FEATURES = (
         under="CI",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "The position is highly conserved among homologs.", 1, below=0.45, given=_is_deep
+            ),
+            Finding("The position varies widely among homologs.", -1, above=1.7),
+        ),
     ),
     Feature(
         "rate",
@@ -156,6 +222,10 @@ FEATURES = (
         under="CI",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding("The position evolves more slowly than the protein as a whole.", 1, below=-0.7),
+            Finding("The position evolves faster than the protein as a whole.", -1, above=0.35),
+        ),
     ),
     Feature(
         "close_rate",
@@ -167,6 +237,10 @@ FEATURES = (
         under="CI",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding("Close homologs change this position less often than others.", 1, below=-1),
+            Finding("Close homologs change this position more often than others.", -1, above=0.35),
+        ),
     ),
     Feature(
         "CH",
@@ -177,6 +251,15 @@ FEATURES = (
         direction=-1,
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "Neither {mutant} nor a change like it is seen here in any close homolog.",
+                1,
+                below=0.4,
+                given=_has_homologs,
+            ),
+            Finding("A close homolog has {mutant} or a similar amino acid here.", -1, above=0.8),
+        ),
     ),
     Feature(
         "carrier",
@@ -188,6 +271,12 @@ FEATURES = (
         under="CH",
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "{mutant} is not seen here in any close homolog.", 1, below=0.4, given=_has_homologs
+            ),
+            Finding("A close homolog has {mutant} here.", -1, above=0.8),
+        ),
     ),
     Feature(
         "radical_carrier",
@@ -199,6 +288,12 @@ FEATURES = (
         under="CH",
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "No close homolog has so large a change here.", 1, below=0.4, given=_has_homologs
+            ),
+            Finding("A close homolog has a change at least as large here.", -1, above=0.8),
+        ),
     ),
     Feature(
         "nearest_change",
@@ -210,6 +305,12 @@ FEATURES = (
         under="CH",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "No close homolog has another amino acid here.", 1, below=0.45, given=_has_homologs
+            ),
+            Finding("Even close homologs differ at this position.", -1, above=0.75),
+        ),
     ),
     Feature(
         "NB",
@@ -220,6 +321,18 @@ FEATURES = (
         direction=-1,
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "The surrounding stretch is more conserved than the protein as a whole.",
+                1,
+                below=-0.6,
+            ),
+            Finding(
+                "The surrounding stretch evolves faster than the protein as a whole.",
+                -1,
+                above=0.15,
+            ),
+        ),
     ),
     Feature(
         "close_rate_nearby",
@@ -231,6 +344,10 @@ FEATURES = (
         under="NB",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding("The surrounding stretch is well conserved in close homologs.", 1, below=-0.9),
+            Finding("The surrounding stretch varies even among close homologs.", -1, above=0),
+        ),
     ),
     Feature(
         "FA",
@@ -240,6 +357,7 @@ FEATURES = (
         lambda sites: sites.protein("homologs"),
         scope="protein",
         layers=(ATLAS,),
+        findings=(Finding("The protein's alignment holds {value:.0f} homologs.", 0, above=1),),
     ),
     Feature(
         "diversity",
@@ -250,6 +368,10 @@ FEATURES = (
         under="FA",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding("Few clearly different homologs cover this position.", 0, below=1.5),
+            Finding("Many clearly different homologs cover this position.", 0, above=3.5),
+        ),
     ),
     Feature(
         "close_diversity",

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.features.feature import YES_OR_NO, Feature
+from deogen.features.feature import YES_OR_NO, Feature, Finding
 from deogen.features.genes import GENE_TABLES, join_symbols, shipped_genes
 from deogen.features.layers import Arrays, Layer, downloaded_arrays
 from deogen.features.sites import Sites
@@ -57,5 +57,13 @@ FEATURES = (
         scope="position",
         missing="No interfaces are on record for this protein.",
         layers=(GENE_TABLES, Layer("insider")),
+        findings=(
+            Finding(
+                "The residue lies in a known or predicted interface with another protein.",
+                1,
+                above=0.5,
+            ),
+            Finding("The residue lies in no known interface with another protein.", -1, below=0.5),
+        ),
     ),
 )

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from deogen.alignment.alignment import against_wild_type, entropy
 from deogen.features.atlas import ATLAS
-from deogen.features.feature import Feature
+from deogen.features.feature import Feature, Finding
 from deogen.features.sites import REACH
 from deogen.features.tracks import Block, Tracks
 from deogen.variants.residues import encode
@@ -29,6 +29,10 @@ FEATURES = (
         direction=-1,
         scope="change",
         layers=(ATLAS,),
+        findings=(
+            Finding("A protein language model finds {mutant} very unlikely here.", 1, below=-7.5),
+            Finding("A protein language model finds {mutant} fairly plausible here.", -1, above=-4),
+        ),
     ),
     Feature(
         "mean_language",
@@ -40,6 +44,18 @@ FEATURES = (
         under="LM",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "A protein language model expects this position to tolerate few changes.",
+                1,
+                below=-8,
+            ),
+            Finding(
+                "A protein language model expects this position to tolerate changes.",
+                -1,
+                above=-4.8,
+            ),
+        ),
     ),
     Feature(
         "language_entropy",
@@ -51,6 +67,14 @@ FEATURES = (
         under="LM",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "A protein language model is nearly sure which amino acid belongs here.",
+                1,
+                below=0.3,
+            ),
+            Finding("A protein language model allows several amino acids here.", -1, above=1.1),
+        ),
     ),
     Feature(
         "doubt_beside",
@@ -62,6 +86,14 @@ FEATURES = (
         under="NB",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "A protein language model finds the adjacent residues constrained.", 1, below=0.55
+            ),
+            Finding(
+                "A protein language model finds the adjacent residues variable.", -1, above=1.2
+            ),
+        ),
     ),
     Feature(
         "doubt_nearby",
@@ -73,6 +105,14 @@ FEATURES = (
         under="NB",
         scope="position",
         layers=(ATLAS,),
+        findings=(
+            Finding(
+                "A protein language model finds the surrounding stretch constrained.", 1, below=0.6
+            ),
+            Finding(
+                "A protein language model finds the surrounding stretch variable.", -1, above=1.15
+            ),
+        ),
     ),
     Feature(
         "protein_doubt",

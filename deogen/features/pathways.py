@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from deogen.features.feature import Feature
+from deogen.features.feature import Feature, Finding
 from deogen.features.genes import join_symbols, shipped_genes
 from deogen.features.layers import (
     Arrays,
@@ -80,5 +80,11 @@ FEATURES = (
         scope="gene",
         missing="The gene is in no pathway on record.",
         layers=(PATHWAYS,),
+        findings=(
+            Finding("Known variants in the pathways of {gene} tend to be harmful.", 1, above=0.2),
+            Finding(
+                "Known variants in the pathways of {gene} tend to be harmless.", -1, below=-0.7
+            ),
+        ),
     ),
 )

@@ -1,0 +1,155 @@
+"""Why a variant has its score: the input behind each group's bar, and what its value says."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from deogen.features.feature import YES_OR_NO, Feature, Finding
+from deogen.model.model import Model
+from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
+from deogen.variants.residues import FULL_NAME
+from deogen.variants.substitution import Substitution
+
+About = Literal["change", "gene"]
+
+NOTABLE = 0.01  # a smaller contribution is not worth a mention
+# How many reasons are given for what the change or the gene adds, and how many against it.
+_MOST_REASONS: dict[About, tuple[int, int]] = {"change": (4, 2), "gene": (2, 1)}
+
+
+class Driver(NamedTuple):
+    """A group's contribution to the score, with the input that pushed hardest that way.
+
+    `finding` says what the input's value means, or why there is none. If it is `opposed`, the
+    forest pushed against it, and it is no reason for the score.
+    """
+
+    code: str
+    name: str
+    contribution: float
+    about: About
+    input: str
+    input_name: str
+    value: float | None
+    shown: str  # the value with its unit
+    finding: str
+    opposed: bool
+
+
+class Reason(NamedTuple):
+    """A finding that moved the score its own way: up if `direction` is 1, down if it is -1."""
+
+    text: str
+    direction: int
+    about: About
+    code: str  # of the group
+    input: str
+
+
+class Explanation(NamedTuple):
+    """The change comes before the gene, and within each the largest contribution first."""
+
+    drivers: list[Driver]
+    reasons: list[Reason]
+
+    def total(self, about: About) -> float:
+        return sum(driver.contribution for driver in self.drivers if driver.about == about)
+
+    def account(self, about: About) -> str:
+        """What the change or the gene adds, the findings behind that, and those against it."""
+        total = self.total(about)
+        agreeing, opposing = (
+            [one.text for one in self.reasons if one.about == about and one.direction == direction]
+            for direction in (_sign(total), -_sign(total))
+        )
+        moves = f"{'raises' if total > 0 else 'lowers'} the score by {abs(total):.2f}"
+        opening = f"The {about} {moves if abs(total) >= 0.005 else 'does not move the score'}."
+        return " ".join([opening, *agreeing, *["Against that:"] * bool(opposing), *opposing])
+
+
+def explain(
+    model: Model, inputs: Mapping[str, float | None], protein: Protein, change: Substitution
+) -> Explanation:
+    """`inputs` are one variant's, by code, in the model's order."""
+    values = defaultdict(
+        lambda: math.nan, {code: value for code, value in inputs.items() if value is not None}
+    )
+    row = model.scorer.inputs.filled(np.array([[values[code] for code in inputs]], np.float32))
+    _, (shares,) = model.scorer.forest.explain(row, np.arange(len(inputs)))
+    share_of = dict(zip(inputs, shares.tolist(), strict=True))
+
+    def finding_of(feature: Feature) -> Finding:
+        if inputs[feature.code] is None:
+            return Finding(feature.missing, 0)
+        # A sequence of one's own borrows another gene's values, which say nothing of it.
+        borrowed = feature.scope == "gene" and protein.index == NOT_IN_PROTEOME
+        finding = None if borrowed else feature.finding(values)
+        if finding is None:
+            return Finding("", 0)
+        return Finding(_worded(finding, values[feature.code], protein, change), finding.direction)
+
+    drivers, reasons = [], {}
+    for group in model.groups:
+        members = [one for one in model.features if one.group == group.code]
+        contribution = sum(share_of[one.code] for one in members)
+        sign = _sign(contribution)
+        members.sort(key=lambda one: -sign * share_of[one.code])
+        first, about = members[0], _about(group)
+        found, value = finding_of(first), inputs[first.code]
+        opposed = found.direction * contribution < 0
+        named = first.code, first.name, value, shown(first, value)
+        drivers.append(
+            Driver(group.code, group.name, contribution, about, *named, found.text, opposed)
+        )
+        if abs(contribution) < NOTABLE or opposed:
+            continue
+        for member in members:
+            found = finding_of(member)
+            if found.direction == sign and sign * share_of[member.code] >= NOTABLE / 2:
+                reasons[group.code] = Reason(found.text, sign, about, group.code, member.code)
+                break
+    drivers.sort(key=lambda driver: (driver.about == "gene", -abs(driver.contribution)))
+    ranked = [reasons[driver.code] for driver in drivers if driver.code in reasons]
+    return _shortened(Explanation(drivers, ranked))
+
+
+def shown(feature: Feature, value: float | None) -> str:
+    if value is None:
+        return "missing"
+    if feature.unit == YES_OR_NO:
+        return "yes" if value else "no"
+    return f"{round(value, 2):zg} ({feature.unit})"
+
+
+def _shortened(explanation: Explanation) -> Explanation:
+    kept = []
+    for about, counts in _MOST_REASONS.items():
+        sign = _sign(explanation.total(about))
+        for direction, count in zip((sign, -sign), counts, strict=True):
+            kept += [
+                one
+                for one in explanation.reasons
+                if (one.about, one.direction) == (about, direction)
+            ][:count]
+    return explanation._replace(reasons=kept)
+
+
+def _worded(finding: Finding, value: float, protein: Protein, change: Substitution) -> str:
+    text = finding.text.format(
+        wild_type=FULL_NAME[change.wild_type],
+        mutant=FULL_NAME[change.mutant],
+        gene=protein.short_name,
+        value=value,
+    )
+    return text[0].upper() + text[1:] if finding.text.startswith(("{wild", "{mutant")) else text
+
+
+def _about(feature: Feature) -> About:
+    return "gene" if feature.scope == "gene" else "change"
+
+
+def _sign(contribution: float) -> int:
+    return 1 if contribution > 0 else -1
