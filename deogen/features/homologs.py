@@ -255,10 +255,14 @@ FEATURES = (
             Finding(
                 "Neither {mutant} nor a change like it is seen here in any close homolog.",
                 1,
-                below=0.4,
+                below=0.3,
                 given=_has_homologs,
             ),
-            Finding("A close homolog has {mutant} or a similar amino acid here.", -1, above=0.8),
+            Finding(
+                "A close homolog appears to have {mutant} or a similar amino acid here.",
+                -1,
+                above=0.8,
+            ),
         ),
     ),
     Feature(
@@ -273,9 +277,9 @@ FEATURES = (
         layers=(ATLAS,),
         findings=(
             Finding(
-                "{mutant} is not seen here in any close homolog.", 1, below=0.4, given=_has_homologs
+                "{mutant} is not seen here in any close homolog.", 1, below=0.3, given=_has_homologs
             ),
-            Finding("A close homolog has {mutant} here.", -1, above=0.8),
+            Finding("A close homolog appears to have {mutant} here.", -1, above=0.8),
         ),
     ),
     Feature(
@@ -290,9 +294,11 @@ FEATURES = (
         layers=(ATLAS,),
         findings=(
             Finding(
-                "No close homolog has so large a change here.", 1, below=0.4, given=_has_homologs
+                "No close homolog has so large a change here.", 1, below=0.3, given=_has_homologs
             ),
-            Finding("A close homolog has a change at least as large here.", -1, above=0.8),
+            Finding(
+                "A close homolog appears to have a change at least as large here.", -1, above=0.8
+            ),
         ),
     ),
     Feature(
@@ -309,7 +315,7 @@ FEATURES = (
             Finding(
                 "No close homolog has another amino acid here.", 1, below=0.45, given=_has_homologs
             ),
-            Finding("Even close homologs differ at this position.", -1, above=0.75),
+            Finding("Even close homologs appear to differ at this position.", -1, above=0.75),
         ),
     ),
     Feature(
