@@ -214,8 +214,12 @@ FEATURES = (
         scope="position",
         layers=(DOMAINS,),
         findings=(
-            Finding("Most known variants in this family of domains are harmful.", 1, above=0.4),
-            Finding("Most known variants in this family of domains are harmless.", -1, below=-0.7),
+            Finding(
+                "Training variants in this family of domains tend to be harmful.", 1, above=0.4
+            ),
+            Finding(
+                "Training variants in this family of domains tend to be harmless.", -1, below=-0.7
+            ),
         ),
     ),
     Feature(

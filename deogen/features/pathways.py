@@ -81,9 +81,11 @@ FEATURES = (
         missing="The gene is in no pathway on record.",
         layers=(PATHWAYS,),
         findings=(
-            Finding("Known variants in the pathways of {gene} tend to be harmful.", 1, above=0.2),
             Finding(
-                "Known variants in the pathways of {gene} tend to be harmless.", -1, below=-0.7
+                "Training variants in the pathways of {gene} tend to be harmful.", 1, above=0.2
+            ),
+            Finding(
+                "Training variants in the pathways of {gene} tend to be harmless.", -1, below=-0.7
             ),
         ),
     ),

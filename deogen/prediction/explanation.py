@@ -16,6 +16,8 @@ from deogen.variants.substitution import Substitution
 About = Literal["change", "gene"]
 
 NOTABLE = 0.01  # a smaller contribution is not worth a mention
+_LARGE = 0.08
+_INVISIBLE = 0.0005
 # How many reasons are given for what the change or the gene adds, and how many against it.
 _MOST_REASONS: dict[About, tuple[int, int]] = {"change": (4, 2), "gene": (2, 1)}
 
@@ -54,6 +56,7 @@ class Explanation(NamedTuple):
 
     drivers: list[Driver]
     reasons: list[Reason]
+    explained: set[str]  # the groups that have a reason, given or not
 
     def total(self, about: About) -> float:
         return sum(driver.contribution for driver in self.drivers if driver.about == about)
@@ -67,7 +70,17 @@ class Explanation(NamedTuple):
         )
         moves = f"{'raises' if total > 0 else 'lowers'} the score by {abs(total):.2f}"
         opening = f"The {about} {moves if abs(total) >= 0.005 else 'does not move the score'}."
-        return " ".join([opening, *agreeing, *["Against that:"] * bool(opposing), *opposing])
+        against = ["Against that:", *opposing] if opposing else []
+        return " ".join([opening, *agreeing, *against, *self._unexplained(about)])
+
+    def _unexplained(self, about: About) -> list[str]:
+        """The largest push that no finding stands behind, which it would mislead to leave out."""
+        for one in self.drivers:
+            large = one.about == about and abs(one.contribution) >= _LARGE
+            if large and one.value is not None and one.code not in self.explained:
+                size = f"{one.contribution:+.2f}"
+                return [f'Of the total, {size} comes from "{one.name}", with no simple reading.']
+        return []
 
 
 def explain(
@@ -99,7 +112,7 @@ def explain(
         members.sort(key=lambda one: -sign * share_of[one.code])
         first, about = members[0], _about(group)
         found, value = finding_of(first), inputs[first.code]
-        opposed = found.direction * contribution < 0
+        opposed = found.direction * contribution <= -_INVISIBLE
         named = first.code, first.name, value, shown(first, value)
         drivers.append(
             Driver(group.code, group.name, contribution, about, *named, found.text, opposed)
@@ -113,7 +126,7 @@ def explain(
                 break
     drivers.sort(key=lambda driver: (driver.about == "gene", -abs(driver.contribution)))
     ranked = [reasons[driver.code] for driver in drivers if driver.code in reasons]
-    return _shortened(Explanation(drivers, ranked))
+    return _shortened(Explanation(drivers, ranked, set(reasons)))
 
 
 def shown(feature: Feature, value: float | None) -> str:

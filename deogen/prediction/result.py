@@ -1,19 +1,22 @@
 """One scored variant, with the reasons for its score."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from deogen import __version__
+from deogen.features.homologs import FEW_HOMOLOGS
 from deogen.model.calibration import EVIDENCE_NAMES, Withheld
-from deogen.model.model import Model
+from deogen.prediction.context import Context
+from deogen.prediction.explanation import NOTABLE, Driver, Explanation, Reason, explain
 from deogen.prediction.predictor import Predictor, Scores
-from deogen.prediction.summary import summarise
 from deogen.variants.errors import OK, joined
-from deogen.variants.humsavar import humsavar
+from deogen.variants.humsavar import BENIGN, PATHOGENIC, humsavar
 from deogen.variants.numbering import mane_note
-from deogen.variants.proteome import Protein
+from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.resolution import Outcome
 from deogen.variants.substitution import Substitution, Variants
 
@@ -25,13 +28,26 @@ KEYS = (
 EXPLANATION_KEYS = ("baseline", "contributions", "features")
 VERDICTS = ("benign", "deleterious")
 
+_CLOSE_CALL = 0.05
+_CONTRADICTING = {"benign": (PATHOGENIC, "pathogenic"), "deleterious": (BENIGN, "benign")}
+
 
 @dataclass(frozen=True)
 class Prediction:
     """The result for one variant. `baseline` plus the `contributions` equals `score`.
 
     `contributions` and `features` are keyed by the codes of the model's feature groups, and
-    `inputs` by the codes of all its features. A missing value is None.
+    `inputs` by the codes of all its features. A missing value is None. The explanation in words
+    (`summary`, `reasons`, `drivers`, `limits`, `report_text`) and `context` are made when read.
+
+    Examples
+    --------
+    >>> import deogen
+    >>> result = deogen.predict("RET", "C634R")
+    >>> result.reasons[0].about, result.reasons[0].direction
+    ('change', 1)
+    >>> result.context.known.category
+    'LP/P'
     """
 
     input: str = field(repr=False)
@@ -57,13 +73,109 @@ class Prediction:
     inputs: dict[str, float | None] = field(repr=False)
     protein: Protein = field(repr=False)
     substitution: Substitution = field(repr=False)
-    summary: str = field(repr=False)
+    threshold: float = field(repr=False)
     status: str = field(default=OK, repr=False)
     reason: None = field(default=None, repr=False)
+    _predictor: InitVar[Any] = None  # not a field, so that comparing or converting skips it
+
+    def __post_init__(self, predictor: Predictor) -> None:
+        vars(self)["_predictor"] = predictor
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the explanation instead of the model."""
+        made = {"_explanation": self._explanation, "context": self.context, "_predictor": None}
+        return vars(self) | made
 
     def as_dict(self, explain: bool = False) -> dict[str, Any]:
         """The keys of a row of JSON output."""
         return {key: getattr(self, key) for key in KEYS + EXPLANATION_KEYS * explain}
+
+    @property
+    def drivers(self) -> list[Driver]:
+        """Each group's contribution beside the input that drove it: the change, then the gene."""
+        return self._explanation.drivers
+
+    @property
+    def reasons(self) -> list[Reason]:
+        """The findings that `summary` gives, each of which moved the score its own way."""
+        return self._explanation.reasons
+
+    @cached_property
+    def context(self) -> Context:
+        """Known variants, the domain, the rank and links. None of it is part of the score."""
+        return Context(vars(self)["_predictor"], self.protein, self.substitution, self.score)
+
+    @property
+    def summary(self) -> str:
+        """The verdict, and the findings behind it."""
+        near = "close to" if abs(self.score - self.threshold) < _CLOSE_CALL else "against"
+        name = f"{self.protein.short_name} {self.variant}"
+        return joined(
+            f"{name} is predicted to be {self.prediction}, with a score of {self.score:.3f} {near} "
+            f"the threshold of {self.threshold:.3f}.",
+            self._explanation.account("change"),
+            self._explanation.account("gene"),
+        )
+
+    @property
+    def limits(self) -> list[str]:
+        """What a reader must know before relying on this result."""
+        depth, limits = self.alignment_depth, []
+        if (self.evidence_points or 0) < 0:
+            limits.append("BP4 applies only once an effect on splicing has been ruled out.")
+        category, otherwise = _CONTRADICTING[self.prediction]
+        if (self.known or "").startswith(category):
+            limits.append(
+                f"Against the prediction, UniProt classes it as {otherwise} or likely so."
+            )
+        if self.in_training:
+            limits.append(
+                "The variant was a training label, so its score is no independent opinion."
+            )
+        if depth < FEW_HOMOLOGS:
+            few = f"Only {depth} homologs" if depth > 1 else "Almost no homologs"
+            limits.append(f"{few} of this protein are aligned, so evolution says little here.")
+        gaps = (
+            one for one in self.drivers if one.value is None and abs(one.contribution) >= NOTABLE
+        )
+        limits += [
+            f"{one.finding} That gap moves the score by {one.contribution:+.2f}." for one in gaps
+        ]
+        if self.prediction == "benign":
+            limits.append("Gains of function and mild alleles are often predicted to be benign.")
+        return [*limits, "Splicing is not predicted, nor are zygosity and inheritance weighed."]
+
+    @property
+    def report_text(self) -> str:
+        """A paragraph for a report: the variant, its level and why, the limits and the version."""
+        made = (
+            f"Computed by deogen {__version__} with the model {self.model}, for research use only."
+        )
+        return joined(self._named, self.summary, self._level, self.note or "", *self.limits, made)
+
+    @cached_property
+    def _explanation(self) -> Explanation:
+        model = vars(self)["_predictor"].model
+        return explain(model, self.inputs, self.protein, self.substitution)
+
+    @property
+    def _named(self) -> str:
+        if self.protein.index == NOT_IN_PROTEOME:
+            return ""
+        return f"The variant is {self.variant} in UniProt's {self.accession}."
+
+    @property
+    def _level(self) -> str:
+        points = self.evidence_points
+        if points is None or self.evidence_score is None:
+            return "The result gives no evidence under PP3 or BP4."
+        judged = f"The evidence score, which judges the change alone, is {self.evidence_score:.3f}"
+        if self.withheld:  # The note says why.
+            return f"{judged}."
+        if not points:
+            return f"{judged}, which supports neither PP3 nor BP4."
+        counted = f"{points:+} point" + "s" * (abs(points) > 1)
+        return f"{judged}, which meets {self.evidence} ({counted}) by deogen's own calibration."
 
 
 def predictions(
@@ -74,7 +186,7 @@ def predictions(
     variants = Variants.of((protein.index, change) for protein, change in pairs)
     scores = predictor.score(variants, explain=True, jobs=jobs)
     return [
-        _prediction(predictor.model, scores, row, text, *pair, outcome, predictor.note)
+        _prediction(predictor, scores, row, text, *pair, outcome)
         for row, (text, pair, outcome) in enumerate(zip(inputs, pairs, outcomes, strict=True))
     ]
 
@@ -89,16 +201,16 @@ def predictions_of(
 
 
 def _prediction(
-    model: Model,
+    predictor: Predictor,
     scores: Scores,
     row: int,
     text: str,
     protein: Protein,
     change: Substitution,
     outcome: Outcome,
-    note: str,
 ) -> Prediction:
     assert scores.contributions is not None
+    model = predictor.model
     codes = [group.code for group in model.groups]
     inputs = {f.code: _number(x) for f, x in zip(model.features, scores.inputs[row], strict=True)}
     contributions = dict(zip(codes, scores.contributions[row].tolist(), strict=True))
@@ -107,7 +219,6 @@ def _prediction(
     depth = int(scores.alignment_depth[row])
     points = None if scores.points is None else int(scores.points[row])
     withheld = Withheld(scores.withheld[row])
-    name = f"{protein.short_name} {change}"
     return Prediction(
         input=text,
         accession=protein.accession,
@@ -117,7 +228,7 @@ def _prediction(
         prediction=verdict,
         evidence=None if points is None else EVIDENCE_NAMES[points],
         transcript=outcome.transcript or None,
-        note=joined(outcome.note, withheld.note, note) or None,
+        note=joined(outcome.note, withheld.note, predictor.note) or None,
         in_training=bool(scores.in_training[row]),
         model=model.label,
         alignment_depth=depth,
@@ -132,7 +243,8 @@ def _prediction(
         inputs=inputs,
         protein=protein,
         substitution=change,
-        summary=summarise(model, name, score, verdict, contributions, features, depth),
+        threshold=model.threshold,
+        _predictor=predictor,
     )
 
 

@@ -16,6 +16,13 @@ THREE_LETTER = dict(
     )
 )
 
+_FULL_NAMES = (
+    "alanine,cysteine,aspartic acid,glutamic acid,phenylalanine,glycine,histidine,isoleucine,"
+    "lysine,leucine,methionine,asparagine,proline,glutamine,arginine,serine,threonine,valine,"
+    "tryptophan,tyrosine"
+)
+FULL_NAME = dict(zip(AMINO_ACIDS, _FULL_NAMES.split(","), strict=True))
+
 CODE_OF_BYTE = np.full(256, UNKNOWN, np.uint8)
 CODE_OF_BYTE[list(LETTERS.encode())] = CODE_OF_BYTE[list(LETTERS.lower().encode())] = range(GAP + 1)
 CODE_OF_BYTE[ord(".")] = GAP

@@ -25,8 +25,8 @@ def test_the_terminal_view(run):
         row = next(line for line in out.splitlines() if line.split()[:1] == [group.code])
         assert group.name in row
         assert f"{result.contributions[group.code]:+z.3f}" in row
-    strongest = max(result.contributions.values(), key=abs)
-    left, right = out.split("Baseline")[1].splitlines()[1].split("|")
+    strongest = result.drivers[0].contribution
+    left, right = out.split("The change\n")[1].splitlines()[0].split("|")
     assert ("\N{FULL BLOCK}" in left, "\N{FULL BLOCK}" in right) == (strongest < 0, strongest > 0)
 
 

@@ -97,3 +97,12 @@ def test_scans_teach_only_what_varies_along_a_protein():
     groups = {one.group for one in SHIPPED if varies_along_protein(one)}
     assert groups >= {"PR", "CI", "LO", "EF", "CH", "NB", "LM", "AA"}
     assert not groups & {"PF", "FA", "RV", "ES", "PA", "ME"}
+
+
+@pytest.mark.parametrize("feature", FEATURES.values(), ids=FEATURES)
+def test_findings_are_sentences_that_lean_as_the_feature_does(feature):
+    for finding in feature.findings:
+        assert finding.text.format(wild_type="a", mutant="b", gene="C", value=1.0).endswith(".")
+        end = int(np.isinf(finding.below)) - int(np.isinf(finding.above))
+        assert finding.direction * feature.direction * end >= 0
+    assert feature.finding({feature.code: np.nan}) is None

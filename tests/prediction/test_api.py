@@ -108,8 +108,9 @@ def test_the_summary_tells_the_change_from_the_gene():
     for result in predictions_of(predictor, changes):
         gene = sum(result.contributions[code] for code in ("RV", "ES", "PA"))
         change = result.score - result.baseline - gene
-        assert f"The change adds {change:+z.2f}" in result.summary
-        assert f"The gene adds {gene:+z.2f}" in result.summary
+        for about, total in (("change", change), ("gene", gene)):
+            moves = "raises" if total > 0 else "lowers"
+            assert f"The {about} {moves} the score by {abs(total):.2f}" in result.summary
 
 
 def test_one_prediction_imports_nothing_heavy():
