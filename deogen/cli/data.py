@@ -45,7 +45,7 @@ def status(
 def fetch(
     names: Annotated[
         list[str] | None,
-        typer.Argument(help="Sources or MaveDB URNs; by default, what the deogen2 model needs."),
+        typer.Argument(help="Sources, MaveDB URNs or alphafold:P04637; by default, deogen2's."),
     ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every source: about 1 GB.")] = False,
     refresh: Annotated[bool, typer.Option("--refresh", help="Download again.")] = False,
@@ -73,7 +73,8 @@ def _show(statuses: "list[Status]") -> None:
         size = decimal(row.bytes) if row.bytes else "unknown"
         table.add_row(row.name, row.state, size, row.licence, row.title)
     Console(width=None if sys.stdout.isatty() else 200).print(table)
-    print("\nThe default model needs none of these.")
+    print("\nFor protein changes, the default model needs none of these.")
+    print("DNA changes without --reference need mane-rna, mane-gff.")
     print(f"The deogen2 model needs {', '.join(FOR_DEOGEN2)}.")
     print(f"Cache: {downloads_folder()}")
     if mirror := mirror_folder():

@@ -14,7 +14,7 @@ from urllib.parse import urljoin
 from deogen.errors import DeogenError, UnusableFileError
 from deogen.io.downloads import ARCHIVE_ERRORS, TransferError, check_content, download
 from deogen.io.files import cache_folder, checksum, folder_written_whole, written_whole
-from deogen.sources.registry import SOURCES, Source, find_source
+from deogen.sources.registry import ESM_REVISIONS, SOURCES, Source, find_source
 
 
 class DownloadError(DeogenError):
@@ -39,6 +39,18 @@ def fetch(name: str, *, refresh: bool = False) -> Path:
     """The checked file of a source, or the folder of an archive's files.
 
     With `DEOGEN_MIRROR` set, nothing is ever downloaded.
+
+    Parameters
+    ----------
+    name : str
+        As `deogen data status` lists it, a MaveDB URN, or `alphafold:` and an accession.
+    refresh : bool
+        Download it even if the cache has it.
+
+    Examples
+    --------
+    >>> fetch("humsavar").name  # doctest: +SKIP
+    'humsavar.txt'
     """
     source, mirror = find_source(name), mirror_folder()
     path = locate(source)
@@ -55,6 +67,31 @@ def fetch(name: str, *, refresh: bool = False) -> Path:
     else:
         path = _download(source)
     return _unpacked(source, path) if path.suffix == ".zip" else path
+
+
+def weights_folder(name: str) -> Path:
+    """ESM-2's weights: a folder, a copy in the mirror, or a pinned revision on Hugging Face."""
+    mirror = mirror_folder()
+    for folder in (Path(name), *([mirror / Path(name).name] if mirror else [])):
+        if folder.is_dir():
+            return folder
+    from huggingface_hub import snapshot_download
+
+    files = ["config.json", "vocab.txt", "model.safetensors"]
+    try:
+        return Path(
+            snapshot_download(
+                name,
+                revision=ESM_REVISIONS.get(name),
+                allow_patterns=files,
+                local_files_only=mirror is not None,
+            )
+        )
+    except (OSError, ValueError) as error:
+        lack = f"DEOGEN_MIRROR has no {Path(name).name}" if mirror else "cannot be downloaded"
+        raise UnusableFileError(
+            name, f"is no folder and {lack}; name a copy of ESM-2 with --esm FOLDER."
+        ) from error
 
 
 def mirror_folder() -> Path | None:
@@ -155,9 +192,9 @@ def _download(source: Source) -> Path:
         try:
             with _writing_to_cache(source), written_whole(path) as scratch:
                 download(url, scratch, source.sha256)
-                check_content(scratch)
                 if source.assembler:
                     _assemble(source.assembler, url, scratch)
+                check_content(scratch, source.marker)
             return path
         except TransferError as error:
             failures.append(f"{url} {error}")

@@ -11,6 +11,8 @@ from deogen.errors import UsageError
 
 _GITHUB = "https://raw.githubusercontent.com"
 _UNIPROT = "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase"
+_MANE = "https://ftp.ncbi.nlm.nih.gov/refseq/MANE/MANE_human/release_1.5"
+_ALPHAFOLD = re.compile(r"alphafold:([A-Z][A-Z0-9]{5,9})")
 _MAVEDB_URN = re.compile(r"urn:mavedb:\d{8}-(?:[a-z]+|0)-\d+")
 
 
@@ -29,6 +31,7 @@ class Source:
     # Other paths that a mirror may use, with their own checksum where the copy is converted.
     copies: Mapping[str, str | None] = field(default_factory=dict)
     assembler: str | None = None  # "module:function", where the URL only lists further files
+    marker: str = ""  # text near its beginning, which tells it from a server's apology
 
     @property
     def parse(self) -> Callable[..., Any]:
@@ -124,6 +127,24 @@ SOURCES = {
             "pyhmmer.plan7:HMMFile",
         ),
         Source(
+            "mane-rna",
+            "MANE 1.5 transcript sequences",
+            "MANE.GRCh38.v1.5.refseq_rna.fna.gz",
+            (f"{_MANE}/MANE.GRCh38.v1.5.refseq_rna.fna.gz",),
+            "public domain",
+            25_000_000,
+            "deogen.variants.fasta:read_fasta",
+        ),
+        Source(
+            "mane-gff",
+            "MANE 1.5 exons and coding regions",
+            "MANE.GRCh38.v1.5.refseq_genomic.gff.gz",
+            (f"{_MANE}/MANE.GRCh38.v1.5.refseq_genomic.gff.gz",),
+            "public domain",
+            8_300_000,
+            "deogen.io.files:open_text",
+        ),
+        Source(
             "swissprot",
             "Swiss-Prot sequences, current release",
             "uniprot_sprot.fasta.gz",
@@ -140,6 +161,7 @@ SOURCES = {
             "CC BY 4.0",
             9_000_000,
             "deogen.variants.readers.tables:read_table",
+            marker="VAR_",
         ),
         Source(
             "clinvar",
@@ -175,6 +197,7 @@ SOURCES = {
             None,
             "deogen.sources.scans:read_scans",
             copies={"dms/assays.tsv": None},
+            marker="DMS_id",
         ),
         Source(
             "start2fold",
@@ -188,23 +211,30 @@ SOURCES = {
             8_400,
             "deogen.variants.readers.tables:read_table",
             copies={"context/start2fold_efr.tsv": None},
-            assembler="deogen.sources.start2fold:assemble",
+            assembler="deogen.sources.assemblers:start2fold",
         ),
     )
 }
 
 # What the deogen2 model reads.
 FOR_DEOGEN2 = ("gdi", "prec", "insider", "consensuspathdb", "pfam-regions")
+# The commits on Hugging Face. Other weights would give other scores under the same model version.
+ESM_REVISIONS = {
+    "facebook/esm2_t30_150M_UR50D": "a695f6045e2e32885fa60af20c13cb35398ce30c",
+    "facebook/esm2_t33_650M_UR50D": "08e4846e537177426273712802403f7ba8261b6c",
+}
 
 
 def find_source(name: str) -> Source:
-    """A source by name or MaveDB URN, with `DEOGEN_<NAME>_URL` and `_SHA256` applied."""
+    """A source, score set or structure by name, with `DEOGEN_<NAME>_URL` and `_SHA256` applied."""
     if _MAVEDB_URN.fullmatch(name):
         return _score_set(name)
+    if structure := _ALPHAFOLD.fullmatch(name):
+        return _structure(structure[1])
     if name not in SOURCES:
         raise UsageError(
             f"No source is called {name!r}: choose from {', '.join(SOURCES)}, "
-            "or give a MaveDB URN such as urn:mavedb:00000001-b-2."
+            "or give a name like urn:mavedb:00000001-b-2 or alphafold:P04637."
         )
     source, prefix = SOURCES[name], "DEOGEN_" + name.upper().replace("-", "_")
     if url := os.environ.get(f"{prefix}_URL"):
@@ -226,4 +256,26 @@ def _score_set(urn: str) -> Source:
         None,
         "deogen.variants.readers.tables:read_table",
         copies={f"dms/mavedb/{file}.gz": None},
+        marker="hgvs_",
+    )
+
+
+def _structure(accession: str) -> Source:
+    """AlphaFold DB withdraws old versions of a model, so its API is asked for the current one."""
+    api = os.environ.get("DEOGEN_ALPHAFOLD_URL") or "https://alphafold.ebi.ac.uk/api"
+    stem = f"AF-{accession}-F1"
+    return Source(
+        f"alphafold:{accession}",
+        "AlphaFold DB's model",
+        f"{stem}.cif",
+        (f"{api.rstrip('/')}/prediction/{accession}",),
+        "CC BY 4.0",
+        None,
+        "deogen.io.files:open_text",
+        # As in AlphaFold DB's archive of the human proteome.
+        copies=dict.fromkeys(
+            f"{stem}-model_v6.{kind}" for kind in ("cif", "cif.gz", "pdb", "pdb.gz")
+        ),
+        assembler="deogen.sources.assemblers:alphafold_model",
+        marker="data_",
     )

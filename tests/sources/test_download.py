@@ -1,55 +1,53 @@
 import gzip
 import hashlib
 import io
-import threading
+import json
+import os
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from deogen.errors import UnusableFileError, UsageError
+from deogen.features.atlas import shipped_atlas
 from deogen.sources import registry
-from deogen.sources.download import DownloadError, downloads_folder, fetch, mirror_folder
-from deogen.sources.registry import SOURCES, find_source
+from deogen.sources.download import (
+    DownloadError,
+    downloads_folder,
+    fetch,
+    mirror_folder,
+    weights_folder,
+)
+from deogen.sources.registry import SOURCES
 
 TABLE = b"gene_name\tGDI\nTGFBR1\t12.5\n"
-CUT_SHORT = object()
+LABELS = b"TGFBR1 P36897 VAR_000001 p.Ala1Cys LB/B - -\n"
+MODEL = b"data_AF-P36897-F1\n#\n"
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.asked.append(self.path)
-        body = self.server.files.get(self.path)
-        if body is None:
-            self.send_error(404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Length", "9999" if body is CUT_SHORT else str(len(body)))
-        self.end_headers()
-        self.wfile.write(TABLE if body is CUT_SHORT else body)
-
-    def log_message(self, *_):
-        pass
+def cut_short(handler):
+    handler.send(LABELS, 9999)
 
 
-@pytest.fixture
-def upstream(monkeypatch, tmp_path):
-    """A loopback server that stands in for every source, each at /NAME, with downloads on."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.asked = {}, []
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        for name in (*SOURCES, "mavedb"):
-            variable = f"DEOGEN_{name.upper().replace('-', '_')}_URL"
-            monkeypatch.setenv(variable, f"{server.url}/{name}")
-        assert all(find_source(name).urls == (f"{server.url}/{name}",) for name in SOURCES)
+def hung_up(handler):
+    pass
+
+
+def silent(handler):
+    handler.rfile.read(1)  # until the client leaves
+
+
+def stalled(handler):
+    cut_short(handler)
+    silent(handler)
+
+
+@pytest.fixture(autouse=True)
+def _checksum(monkeypatch, request):
+    if "upstream" in request.fixturenames:
         monkeypatch.setenv("DEOGEN_GDI_SHA256", hashlib.sha256(TABLE).hexdigest())
-        monkeypatch.setenv("DEOGEN_CACHE", str(tmp_path / "cache"))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.delenv("DEOGEN_MIRROR")
-        threading.Thread(target=server.serve_forever, args=(0.005,)).start()
-        yield server
-        server.shutdown()
 
 
 def zipped(members):
@@ -76,11 +74,16 @@ def test_a_terminal_gets_a_progress_bar(upstream, capsys, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "body", "cause"),
     [
-        ("gdi", None, "status 404"),
+        ("gdi", 404, "status 404"),
         ("gdi", TABLE + b"more", "wrong checksum"),
-        ("humsavar", CUT_SHORT, "broke off"),
+        ("humsavar", cut_short, "broke off"),
         ("humsavar", b"\n<!DOCTYPE html><p>Sign in", "web page"),
         ("humsavar", b"", "empty file"),
+        ("humsavar", b'{"messages": ["No VAR_ today"]}', "a message"),
+        ("humsavar", b'\xef\xbb\xbf [{"error": "VAR_"}]', "a message"),
+        ("humsavar", b"Service unavailable\n", "a message"),
+        ("humsavar", 503, "status 503"),
+        ("start2fold", b"", "unusable entries"),
         ("clinvar", gzip.compress(TABLE, mtime=0)[:-9], "damaged archive"),
         ("proteingym", b"PK not a zip", "damaged archive"),
         ("start2fold", b"not a list", "unusable entries"),
@@ -91,6 +94,79 @@ def test_a_broken_download_names_its_cause_and_leaves_nothing(upstream, name, bo
     with pytest.raises(DownloadError, match=f"{cause}.*DEOGEN_MIRROR"):
         fetch(name)
     assert list(downloads_folder().iterdir()) == []
+
+
+@pytest.mark.parametrize("failure", [503, 429, cut_short, hung_up])
+def test_a_passing_failure_is_tried_again(upstream, failure):
+    upstream.files["/humsavar"] = [failure, failure, LABELS]
+    assert fetch("humsavar").read_bytes() == LABELS
+
+
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [(404, "status 404"), (silent, "stopped answering"), (stalled, "stopped answering")],
+)
+def test_a_lasting_failure_or_a_hang_ends_after_one_try(upstream, monkeypatch, failure, cause):
+    monkeypatch.setattr("deogen.io.downloads._TIMEOUT_SECONDS", (10, 0.5))
+    upstream.files["/humsavar"] = failure
+    with pytest.raises(DownloadError, match=cause):
+        fetch("humsavar")
+    assert (upstream.asked, list(downloads_folder().iterdir())) == (["/humsavar"], [])
+
+
+def test_a_download_can_be_read_by_all_who_share_the_cache(upstream):
+    upstream.files["/humsavar"] = LABELS
+    earlier = os.umask(0o022)
+    try:
+        assert fetch("humsavar").stat().st_mode & 0o777 == 0o644
+    finally:
+        os.umask(earlier)
+
+
+def test_a_structure_is_the_current_model_of_the_canonical_sequence(upstream):
+    names = ["AF-P36897-2-F1", "AF-0000000012345678", "AF-P36897-F1"]
+    entries = [{"cifUrl": f"{upstream.url}/files/{name}-model_v7.cif"} for name in names]
+    upstream.files["/alphafold/prediction/P36897"] = json.dumps(entries).encode()
+    upstream.files["/files/AF-P36897-F1-model_v7.cif"] = MODEL
+    path = fetch("alphafold:P36897")
+    assert (path.name, path.read_bytes()) == ("AF-P36897-F1.cif", MODEL)
+    assert fetch("alphafold:P36897") == path and len(upstream.asked) == 2
+
+
+@pytest.mark.parametrize("answer", [404, b"[]", b"{}", b"[1]", b'[{"cifUrl": null}]', b"<html>"])
+def test_a_protein_without_a_model_is_an_error(upstream, answer):
+    upstream.files["/alphafold/prediction/Q8WZ42"] = answer
+    with pytest.raises(DownloadError, match="AlphaFold"):
+        fetch("alphafold:Q8WZ42")
+    assert list(downloads_folder().iterdir()) == []
+
+
+def test_a_folder_of_alphafolds_own_files_is_a_mirror(monkeypatch, tmp_path):
+    monkeypatch.setenv("DEOGEN_MIRROR", str(tmp_path))
+    (path := tmp_path / "AF-P36897-F1-model_v6.cif.gz").write_bytes(gzip.compress(MODEL))
+    assert fetch("alphafold:P36897") == path
+    with pytest.raises(UsageError):
+        fetch("alphafold:../P36897")
+
+
+def test_esm_is_pinned_and_never_downloaded_beside_a_mirror(monkeypatch, tmp_path):
+    name, asked = shipped_atlas().manifest["language_model"], []
+
+    def snapshot_download(_, *, revision, local_files_only, **__):
+        asked.append((revision, local_files_only))
+        raise FileNotFoundError
+
+    hub = SimpleNamespace(snapshot_download=snapshot_download)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", hub)
+    monkeypatch.delenv("DEOGEN_MIRROR")
+    with pytest.raises(UnusableFileError, match="cannot be downloaded"):
+        weights_folder(name)
+    monkeypatch.setenv("DEOGEN_MIRROR", str(tmp_path))
+    with pytest.raises(UnusableFileError, match="DEOGEN_MIRROR has no esm2"):
+        weights_folder(name)
+    (copy := tmp_path / name.partition("/")[2]).mkdir()
+    assert weights_folder(name) == copy
+    assert asked == [(registry.ESM_REVISIONS[name], offline) for offline in (False, True)]
 
 
 def test_a_url_of_another_kind_is_refused(upstream, monkeypatch):
@@ -107,14 +183,14 @@ def test_the_next_url_is_tried(upstream, monkeypatch):
 
 
 def test_a_failed_refresh_keeps_the_old_file(upstream):
-    upstream.files["/humsavar"] = b"first"
+    upstream.files["/humsavar"] = LABELS
     path = fetch("humsavar")
-    upstream.files["/humsavar"] = CUT_SHORT
+    upstream.files["/humsavar"] = cut_short
     with pytest.raises(DownloadError):
         fetch("humsavar", refresh=True)
-    assert path.read_bytes() == b"first"
-    upstream.files["/humsavar"] = b"second"
-    assert fetch("humsavar", refresh=True).read_bytes() == b"second"
+    assert path.read_bytes() == LABELS
+    upstream.files["/humsavar"] = LABELS * 2
+    assert fetch("humsavar", refresh=True).read_bytes() == LABELS * 2
 
 
 def test_the_remedy_for_a_damaged_file_works(upstream, run):

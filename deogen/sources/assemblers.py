@@ -1,11 +1,28 @@
-"""Start2Fold (Pancsa et al. 2016): one table from a list of experiments and their XML entries."""
+"""Sources whose URL only lists further files. A function gets the list, and a reader."""
 
+import json
+import re
 from collections.abc import Callable
 from xml.etree import ElementTree
 
+# The answer also lists isoforms (AF-P04637-2-F1) and complexes (AF-0000000066503175).
+_CANONICAL_MODEL = re.compile(r".*/AF-[A-Z0-9]+-F1-model_v\d+\.cif")
 
-def assemble(listing: str, read: Callable[[str], bytes]) -> str:
-    """Each listed protein's sequence and its early-folding residues, as one 0 or 1 each."""
+
+def alphafold_model(listing: str, read: Callable[[str], bytes]) -> str:
+    """The mmCIF file of the canonical sequence."""
+    entries = json.loads(listing)
+    for entry in entries if isinstance(entries, list) else ():
+        match entry:
+            case {"cifUrl": str(url)} if _CANONICAL_MODEL.fullmatch(url):
+                return read(url).decode()
+    raise ValueError("none is a model of the canonical sequence")
+
+
+def start2fold(listing: str, read: Callable[[str], bytes]) -> str:
+    """Each sequence and its early-folding residues, as one 0 or 1 each (Pancsa et al. 2016)."""
+    if not listing.strip():
+        raise ValueError("the list is empty")
     lines = ["start2fold_id\tpdb_id\tuniprot_id\tsequence\tearly_folding\n"]
     for line in listing.split():
         entry, pdb_id, experiments, _, accession, *_ = line.split(";")
