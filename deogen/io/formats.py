@@ -1,25 +1,30 @@
-"""A stream of Arrow tables as TSV, CSV, JSON or Parquet.
+"""A stream of Arrow tables as TSV, CSV, JSON, Parquet or an Excel workbook.
 
 Text is made a column at a time. Arrow's own CSV writer quotes every text cell, which breaks `cut`
 and `awk`; pandas takes 11 times as long as this, and the json module 3.6 times.
 """
 
 import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import IO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from deogen.errors import UsageError
 from deogen.io.arrays import number_array, text_array, text_scalar
 from deogen.parallel import in_chunks
 
 # A spreadsheet would run these as formulas, unless they are a number or a lone minus.
 _FORMULA = r"^[\s]*[=+@-]"
 _HARMLESS = r"^(?:-|[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?%?)$"
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
 def write_delimited(
@@ -50,6 +55,62 @@ def write_parquet(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
     with ParquetWriter(file, schema, compression="zstd", use_dictionary=repetitive) as writer:
         for table in tables:
             writer.write_table(table)
+
+
+def write_workbook(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+    """One sheet, in which text is never a formula, a link, a date or a number."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    schema, tables = _with_schema(tables)
+    if len(schema) > _SHEET_COLUMNS:
+        raise _beyond_excel(f"{_SHEET_COLUMNS:,} columns")
+    with TemporaryDirectory(prefix="deogen-") as folder:
+        path = Path(folder, "results.xlsx")
+        settings = {"constant_memory": True, "tmpdir": folder, "nan_inf_to_errors": True}
+        book = Workbook(path, settings | {"use_zip64": True})
+        sheet = book.add_worksheet("results")
+        try:
+            _fill_sheet(book, sheet, schema, tables)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError
+        finally:
+            sheet.row_data_fh.close()
+        with path.open("rb") as whole:
+            shutil.copyfileobj(whole, file)
+
+
+def _fill_sheet(book: Any, sheet: Any, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
+    # Without the format for text, a cell would become a formula or a date when it is edited.
+    plain, bold = (book.add_format({"num_format": "@", "bold": bold}) for bold in (False, True))
+
+    def write_text(row: int, column: int, text: str, style: Any = plain) -> None:
+        if len(text) > _CELL_CHARACTERS:
+            raise _beyond_excel(f"{_CELL_CHARACTERS:,} characters in a cell (see row {row + 1})")
+        sheet.write_string(row, column, text, style)
+
+    by_type = {pa.string(): write_text, pa.bool_(): sheet.write_boolean}
+    writers = [by_type.get(kind, sheet.write_number) for kind in schema.types]
+    for column, name in enumerate(schema.names):
+        sheet.set_column(column, column, min(max(len(name) + 4, 14), 40))
+        write_text(0, column, name, bold)
+    row = 0
+    for table in tables:
+        if row + len(table) >= _SHEET_ROWS:
+            raise _beyond_excel(f"{_SHEET_ROWS:,} rows")
+        for values in zip(*(column.to_pylist() for column in table.columns), strict=True):
+            row += 1
+            for column, value in enumerate(values):
+                if value is not None:
+                    writers[column](row, column, value)
+    sheet.freeze_panes(1, 0)
+    sheet.autofilter(0, 0, row, len(schema) - 1)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+
+
+def _beyond_excel(limit: str) -> UsageError:
+    return UsageError(f"Excel takes at most {limit}; write TSV or Parquet instead.")
 
 
 def shortened(numbers: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,26 +1,56 @@
 """Writing a stream of result tables."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import pyarrow as pa
 
 from deogen.errors import UsageError
-from deogen.io.formats import shortened, write_delimited, write_json_rows, write_parquet
-from deogen.io.output import Destination, Format, opened
+from deogen.io.formats import (
+    shortened,
+    write_delimited,
+    write_json_rows,
+    write_parquet,
+    write_workbook,
+)
+from deogen.io.output import Destination, Format, format_for, opened
 from deogen.prediction.table import flat
 from deogen.variants.errors import printable
 
 
 def write(
-    tables: Iterable[pa.Table], destination: Destination, format: str = "tsv", jobs: int = 1
+    tables: Iterable[pa.Table], destination: Destination, format: str | None = None, jobs: int = 1
 ) -> None:
-    """Write one or more tables with the same columns as one."""
-    chosen = Format(format)
+    """Write tables of results as one file, which appears only when it is whole.
+
+    Parameters
+    ----------
+    tables : iterable of pyarrow.Table
+        One or more with the same columns, as `predict_file` yields them.
+    destination : path, binary file or None
+        None is standard output. A name that ends in `.gz` is compressed.
+    format : {"tsv", "csv", "xlsx", "json", "parquet", "text"}, optional
+        By default what the name shows, or else TSV.
+    jobs : int
+        Threads that turn numbers into text.
+
+    Examples
+    --------
+    >>> import io, pyarrow
+    >>> file = io.BytesIO()
+    >>> write([pyarrow.table({"sample": ["=A1"], "score": [0.9]})], file, "csv")
+    >>> file.getvalue()
+    b"sample,score\\n'=A1,0.9\\n"
+    """
+    path = Path(destination) if isinstance(destination, str | Path) else None
+    chosen = Format(format) if format else format_for(path, None, Format.TSV)
     if chosen is Format.VCF:
         raise UsageError("Only a VCF given with --input can come back as a VCF; write a table.")
     with opened(destination) as file:
         if chosen is Format.PARQUET:
             write_parquet(map(flat, tables), file)
+        elif chosen is Format.XLSX:
+            write_workbook(map(flat, tables), file)
         elif chosen is Format.JSON:
             write_json_rows(tables, file, jobs)
         elif chosen is Format.TEXT:

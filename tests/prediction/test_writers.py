@@ -94,3 +94,12 @@ def test_gzip_by_name_and_through_a_link(tmp_path, tables):
     (tmp_path / "link.tsv.gz").symlink_to(tmp_path / "real")
     write(tables, tmp_path / "link.tsv.gz")
     assert gzip.decompress((tmp_path / "real").read_bytes()) == written(tables, "tsv")
+
+
+def test_a_workbook_is_chosen_by_its_name_and_holds_the_table(tmp_path, tables):
+    write(tables, tmp_path / "results.xlsx")
+    found, expected = pd.read_excel(tmp_path / "results.xlsx"), flat(tables[0]).to_pandas()
+    assert list(found) == list(expected)
+    assert found.status.tolist() == ["ok", "not_missense"]
+    numbers = expected.select_dtypes("number")
+    pd.testing.assert_frame_equal(found[list(numbers)], numbers, check_dtype=False)
