@@ -1,15 +1,17 @@
-"""Running many tasks on local cores or on a Dask cluster, through joblib."""
+"""Work on threads, local processes or a Dask cluster. No process outlives the command."""
 
 import math
 import os
 import signal
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import starmap
 from typing import Any, TypeVar
 
-from deogen.errors import UsageError, needs_extra
+from deogen.errors import DeogenError, UsageError, needs_extra
 
 Result = TypeVar("Result")
 
@@ -49,6 +51,8 @@ def finishing(
     scheduler: str | None = None,
 ) -> Iterator[Iterator[Result]]:
     """Each `function(*task)` as it ends, on `jobs` local processes or on the scheduler's."""
+    from concurrent.futures import BrokenExecutor
+
     import joblib
 
     with ExitStack() as stack:
@@ -61,17 +65,46 @@ def finishing(
                 raise UsageError(f"No Dask scheduler answers at {scheduler}.") from error
             stack.enter_context(joblib.parallel_config(backend="dask"))
         else:
-            stack.enter_context(joblib.parallel_config("loky", initializer=_leave_ctrl_c_to_parent))
+            stack.enter_context(
+                joblib.parallel_config("loky", initializer=_follow_parent, initargs=(os.getpid(),))
+            )
         # joblib remarks on tasks that an interruption cancels, and on workers that it renews.
         warnings.filterwarnings("ignore", r"\d+ tasks|A worker stopped", UserWarning, "joblib")
         n_jobs = -1 if scheduler else core_count(jobs)
         parallel = joblib.Parallel(n_jobs=n_jobs, return_as="generator_unordered")
-        # Closed here, the workers stop in order rather than while Python exits.
-        yield stack.enter_context(closing(parallel(starmap(joblib.delayed(function), tasks))))
+        try:
+            # Closed here, the workers stop in order rather than while Python exits.
+            yield stack.enter_context(closing(parallel(starmap(joblib.delayed(function), tasks))))
+        except BrokenExecutor as error:
+            raise DeogenError(
+                "A worker process was ended, perhaps for lack of memory; run the command again to "
+                "resume, with fewer --jobs."
+            ) from error
 
 
-def _leave_ctrl_c_to_parent() -> None:
+def _follow_parent(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends when that is gone."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def run_program(command: Sequence[str]) -> tuple[int, str]:
+    """A program's exit status and all that it printed. It ends when this process does."""
+    from subprocess import DEVNULL, PIPE, STDOUT, Popen
+
+    with Popen(command, stdout=PIPE, stderr=STDOUT, text=True, errors="replace") as program:
+        # If this process dies, or leaves the block by an error, the pipe closes without a line.
+        guard = ["/bin/sh", "-c", f"read finished || kill -9 {program.pid}"]
+        with Popen(guard, stdin=PIPE, stderr=DEVNULL, start_new_session=True) as watcher:
+            printed, _ = program.communicate()
+            watcher.communicate(b"\n")
+    return program.returncode, printed
 
 
 def run_all(

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import psutil
 import pytest
 from pyarrow.parquet import read_table
 
@@ -31,11 +32,14 @@ PATIENCE = 120  # seconds
 
 
 @contextmanager
-def started(*arguments, largest_file=None, stdout=subprocess.PIPE, **environment):
+def started(
+    *arguments, largest_file=None, stdout=subprocess.PIPE, hangup=signal.SIG_DFL, **environment
+):
     """Python in a process group of its own, as a shell starts it."""
 
     def prepare():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.signal(signal.SIGHUP, hangup)
         if largest_file:
             resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
 
@@ -58,12 +62,17 @@ def ending(process):
     return process.returncode, output, error
 
 
-def interrupt(process, when, number=signal.SIGINT):
-    """Press Ctrl-C, which reaches the whole group."""
+def wait_until(when, process=None):
     deadline = time.monotonic() + PATIENCE
     while not when():
-        assert process.poll() is None and time.monotonic() < deadline, ending(process)
+        assert time.monotonic() < deadline
+        assert process is None or process.poll() is None, ending(process)
         time.sleep(0.02)
+
+
+def interrupt(process, when, number=signal.SIGINT):
+    """Press Ctrl-C, which reaches the whole group."""
+    wait_until(when, process)
     os.killpg(process.pid, number)
     process.wait(PATIENCE)
     return ending(process)
@@ -125,7 +134,7 @@ def test_a_full_disk_behind_standard_output_gets_one_sentence():
         assert ending(process) == (2, None, "deogen: No space left on device.\n")
 
 
-@pytest.mark.parametrize("name", ["results.tsv.gz", "results.parquet"])
+@pytest.mark.parametrize("name", ["results.tsv.gz", "results.parquet", "results.xlsx"])
 def test_a_disk_that_fills_up_leaves_the_earlier_file(tmp_path, name):
     (tmp_path / name).write_text(EARLIER)
     with started(*PREDICT, "-o", tmp_path / name, largest_file=100) as process:
@@ -134,15 +143,47 @@ def test_a_disk_that_fills_up_leaves_the_earlier_file(tmp_path, name):
     assert contents(tmp_path) == {name: EARLIER}
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_stop_while_writing_leaves_the_earlier_file(tmp_path, number):
     (output := tmp_path / "results.tsv").write_text(EARLIER)
-    with started(*DEOGEN, "predict", "--input", "-", "-o", output) as process:
-        process.stdin.write("TP53 R213*\n" * 50_000)
-        process.stdin.flush()
+    with writing(output) as process:
         status, _, error = interrupt(process, lambda: any(tmp_path.glob(".*")), number)
     assert (status, error.strip()) == (128 + number, "")
     assert contents(tmp_path) == {output.name: EARLIER}
+
+
+@contextmanager
+def writing(output, **settings):
+    """A prediction that has begun its output, and waits for more input."""
+    with started(*DEOGEN, "predict", "--input", "-", "-o", output, **settings) as process:
+        process.stdin.write("TP53 R213*\n" * 50_000)
+        process.stdin.flush()
+        yield process
+
+
+def test_what_a_killed_command_leaves_is_as_private_as_its_target(tmp_path):
+    (output := tmp_path / "results.tsv").touch(0o600)
+    with writing(output) as process:
+        interrupt(process, lambda: any(tmp_path.glob(".*")), signal.SIGKILL)
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600, 0o600]
+
+
+def test_under_nohup_a_closed_terminal_stops_nothing(tmp_path):
+    with writing(tmp_path / "results.tsv", hangup=signal.SIG_IGN) as process:
+        wait_until(lambda: any(tmp_path.glob(".*")), process)
+        process.send_signal(signal.SIGHUP)
+        assert ending(process)[0] == 0
+    assert (tmp_path / "results.tsv").read_text().count("\n") == 50_001
+
+
+def test_output_to_dev_stdout_joins_the_log_behind_it(tmp_path):
+    with (tmp_path / "job.log").open("wb", buffering=0) as log:
+        log.write(b"before\n")
+        with started(*PREDICT, "-o", "/dev/stdout", stdout=log) as process:
+            assert ending(process)[0] == 0
+        log.write(b"after\n")
+    first, *result, last = (tmp_path / "job.log").read_text().splitlines()
+    assert (first, last) == ("before", "after") and "N45S" in result[0]
 
 
 def test_ctrl_c_in_a_parallel_scan_leaves_only_whole_parts(tmp_path):
@@ -161,6 +202,32 @@ main()
     parts = set(tmp_path.glob("part-*.parquet"))
     assert {path.name for path in set(tmp_path.iterdir()) - parts} == {"_manifest.json"}
     assert all(len(read_table(part)) for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("jobs", "number"), [(1, signal.SIGKILL), (2, signal.SIGKILL), (2, signal.SIGTERM)]
+)
+def test_workers_and_their_programs_end_with_the_command(tmp_path, jobs, number):
+    program = """
+import signal, sys
+from deogen.parallel import run_all, run_program
+
+signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+jobs, folder = int(sys.argv[1]), sys.argv[2]
+slow = ["sh", "-c", 'touch "$0/$$"; exec sleep 600', folder]
+run_all(run_program, [(slow,)] * jobs, "", jobs)
+"""
+    with started("-c", program, jobs, tmp_path) as process:
+        wait_until(lambda: len(list(tmp_path.iterdir())) == jobs, process)
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert {int(path.name) for path in tmp_path.iterdir()} <= {one.pid for one in family}
+        process.send_signal(number)
+        wait_until(lambda: not any(map(is_running, family)))
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_a_cold_prediction_imports_nothing_heavy():

@@ -56,8 +56,10 @@ def main(arguments: list[str] | None = None) -> None:
     # the end, would cost up to half a second.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)
-    # A batch system ends a job with this signal, which would leave scratch files behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A closed terminal or a batch system ends a job with these, which would leave scratch files.
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGXCPU):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
     try:
         try:
             _application(arguments)(arguments, prog_name="deogen")
@@ -71,11 +73,20 @@ def main(arguments: list[str] | None = None) -> None:
     except DeogenError as error:
         print(f"deogen: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except MemoryError:
+        print("deogen: Out of memory; use fewer --jobs, or a larger machine.", file=sys.stderr)
+        sys.exit(2)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         print(f"deogen: {place}{error.strerror or error}.", file=sys.stderr)
         _drop_pending_output()
         sys.exit(2)
+
+
+def _stop(number: int, _frame: object) -> None:
+    # A terminal and its shell both send SIGHUP, and the second must not cut the clearing up short.
+    if not isinstance(sys.exception(), SystemExit):
+        sys.exit(128 + number)
 
 
 def _drop_pending_output() -> None:

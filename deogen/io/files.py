@@ -1,11 +1,12 @@
 """Where deogen's files are, reading them plain or compressed, and writing them whole."""
 
+import fcntl
 import gzip
 import hashlib
 import io
 import lzma
 import os
-import shutil
+import stat
 import uuid
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -61,15 +62,35 @@ def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path | str | None]
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which replaces `path` only on success."""
-    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+    """Yield a scratch path with the same suffix, which replaces `path` only on success.
+
+    Nobody can read either who could not read the file that is replaced.
+    """
+    scratch = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name[-60:]}")
+    earlier = path.stat() if path.exists() else None
     try:
+        try:
+            scratch.touch(0o600 if earlier else 0o666)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        wanted = earlier or scratch.stat()
         yield scratch
-        with suppress(FileNotFoundError):  # A file that was private stays so.
-            shutil.copymode(path, scratch)
+        _give_permissions(scratch, wanted)
         scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def _give_permissions(path: Path, wanted: os.stat_result) -> None:
+    mode = stat.S_IMODE(wanted.st_mode)
+    try:
+        os.chown(path, -1, wanted.st_gid)
+    except OSError:
+        if path.stat().st_gid != wanted.st_gid:
+            mode &= ~stat.S_IRWXG  # They were meant for another group.
+    with suppress(PermissionError):  # Some network drives have no modes.
+        path.chmod(mode)
 
 
 @contextmanager
@@ -84,3 +105,27 @@ def folder_written_whole(folder: Path) -> Iterator[Path]:
         except OSError:
             if not folder.is_dir():
                 raise
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make a folder, and refuse it to other commands meanwhile. A killed one leaves it free."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / ".deogen.lock"
+    with path.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            # The last holder may have removed the file since it was opened here.
+            ours = os.path.samestat(os.fstat(file.fileno()), path.stat())
+        except (BlockingIOError, FileNotFoundError):
+            ours = False
+        except OSError:  # Some clusters' file systems have no locks.
+            ours = True
+        if not ours:
+            raise UnusableFileError(
+                folder, "is being written by another deogen command; wait, or give -o another name."
+            )
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)

@@ -3,16 +3,16 @@
 import hashlib
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from pyarrow.parquet import write_table
+from pyarrow.parquet import ParquetFile, write_table
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.io.files import written_whole
+from deogen.io.files import locked, written_whole
 from deogen.model.storage import SHIPPED_MODELS
 from deogen.parallel import finishing
 from deogen.prediction.scans import scan_columns
@@ -58,28 +58,37 @@ def scan_proteome(
     groups = np.split(indexes, np.flatnonzero(np.diff(starts // part_residues)) + 1)
     parts = {f"part-{number:04}.parquet": group.tolist() for number, group in enumerate(groups)}
     fingerprint = _fingerprint(model)
-    _claim(
-        folder,
-        {
-            "format": _FORMAT,
-            "model": setup.predictor.model.label,
-            "fingerprint": fingerprint,
-            "parts": {name: [proteome.accessions[i] for i in part] for name, part in parts.items()},
-        },
-    )
-    missing = [name for name in parts if not (folder / name).exists()]
-    if missing:
-        tasks = ((name, parts[name], model, fingerprint) for name in missing)
-        with finishing(_scan_part, tasks, jobs, scheduler) as results:
-            # Workers send their parts back, so they need not see the folder.
-            done = len(parts) - len(missing)
-            for name, data in tqdm(results, "Scanning", len(parts), initial=done):
-                with written_whole(folder / name) as scratch:
-                    scratch.write_bytes(data)
-    for leftover in folder.glob(".*.part-*.parquet"):
-        leftover.unlink(missing_ok=True)
-    (folder / FINISHED).touch()
+    manifest = {
+        "format": _FORMAT,
+        "model": setup.predictor.model.label,
+        "fingerprint": fingerprint,
+        "parts": {name: [proteome.accessions[i] for i in part] for name, part in parts.items()},
+    }
+    with locked(folder):
+        _claim(folder, manifest)
+        for leftover in folder.glob(".*.part-*.parquet"):
+            leftover.unlink()
+        missing = [name for name in parts if not _is_whole(folder / name)]
+        if missing:
+            (folder / FINISHED).unlink(missing_ok=True)
+            tasks = ((name, parts[name], model, fingerprint) for name in missing)
+            with finishing(_scan_part, tasks, jobs, scheduler) as results:
+                # Workers send their parts back, so they need not see the folder.
+                done = len(parts) - len(missing)
+                for name, data in tqdm(results, "Scanning", len(parts), initial=done):
+                    with written_whole(folder / name) as scratch:
+                        scratch.write_bytes(data)
+        (folder / FINISHED).touch()
     return len(missing), len(parts)
+
+
+def _is_whole(part: Path) -> bool:
+    """A crash of the machine, or a copy that broke off, can leave a part short or with holes."""
+    try:
+        with ParquetFile(part, page_checksum_verification=True) as file:
+            return len(file.read(_COLUMNS)) == file.metadata.num_rows > 0
+    except (OSError, ValueError, pa.ArrowException):
+        return False
 
 
 @cache
@@ -93,9 +102,8 @@ def _fingerprint(model: str) -> str:
     return hashlib.sha256(described.encode()).hexdigest()
 
 
-def _claim(folder: Path, manifest: dict[str, object]) -> None:
+def _claim(folder: Path, manifest: Mapping[str, object]) -> None:
     text, path = json.dumps(manifest), folder / MANIFEST
-    folder.mkdir(parents=True, exist_ok=True)
     if path.exists():
         if path.read_bytes() != text.encode():
             raise UnusableFileError(
@@ -124,6 +132,7 @@ def _scan_part(name: str, indexes: list[int], model: str, fingerprint: str) -> t
         pa.concat_tables(tables),
         file,
         compression="zstd",
+        write_page_checksum=True,
         use_dictionary=[name for name in _COLUMNS if name not in _ENCODINGS],
         column_encoding=_ENCODINGS,
         write_statistics=["accession", "gene", "position", "score"],

@@ -1,9 +1,11 @@
 import json
+import shutil
 
 import pandas as pd
 import pytest
 
 from deogen.errors import UnusableFileError
+from deogen.io.files import locked
 from deogen.prediction import proteome_scan
 from deogen.prediction.api import scan
 from deogen.prediction.proteome_scan import FINISHED, MANIFEST, scan_proteome
@@ -47,6 +49,37 @@ def test_it_resumes_where_it_was_stopped(finished, tmp_path, monkeypatch):
     assert not (tmp_path / FINISHED).exists()
     assert scan_proteome(tmp_path, jobs=1, **SMALL) == (2, 6)
     assert contents(tmp_path) == contents(finished)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[:-50],
+        lambda data: data[:3000] + bytes(8) + data[3008:],
+    ],
+    ids=["empty", "cut short", "a hole"],
+)
+def test_a_damaged_part_is_made_again(finished, tmp_path, damage):
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
+    part = tmp_path / "part-0002.parquet"
+    part.write_bytes(damage(part.read_bytes()))
+    assert scan_proteome(tmp_path, jobs=1, **SMALL) == (1, 6)
+    assert contents(tmp_path) == contents(finished)
+
+
+def test_a_folder_is_not_called_finished_while_a_part_is_lacking(finished, tmp_path, monkeypatch):
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "part-0002.parquet").write_bytes(b"PAR1")
+    monkeypatch.setattr(proteome_scan, "_scan_part", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        scan_proteome(tmp_path, jobs=1, **SMALL)
+    assert not (tmp_path / FINISHED).exists()
+
+
+def test_a_second_scan_into_one_folder_is_refused(tmp_path):
+    with locked(tmp_path), pytest.raises(UnusableFileError, match="another deogen command"):
+        scan_proteome(tmp_path, jobs=1, **SMALL)
 
 
 def test_it_mixes_neither_with_another_model_nor_with_other_files(finished, tmp_path):
