@@ -49,6 +49,8 @@ def finishing(
     tasks: Iterable[tuple],
     jobs: int | None,
     scheduler: str | None = None,
+    *,
+    in_order: bool = False,
 ) -> Iterator[Iterator[Result]]:
     """Each `function(*task)` as it ends, on `jobs` local processes or on the scheduler's."""
     from concurrent.futures import BrokenExecutor
@@ -71,7 +73,8 @@ def finishing(
         # joblib remarks on tasks that an interruption cancels, and on workers that it renews.
         warnings.filterwarnings("ignore", r"\d+ tasks|A worker stopped", UserWarning, "joblib")
         n_jobs = -1 if scheduler else core_count(jobs)
-        parallel = joblib.Parallel(n_jobs=n_jobs, return_as="generator_unordered")
+        order = "generator" if in_order else "generator_unordered"
+        parallel = joblib.Parallel(n_jobs=n_jobs, return_as=order)
         try:
             # Closed here, the workers stop in order rather than while Python exits.
             yield stack.enter_context(closing(parallel(starmap(joblib.delayed(function), tasks))))

@@ -34,7 +34,7 @@ def write_delimited(
     schema, tables = _with_schema(tables)
     names = _delimited_cells(text_array(schema.names), delimiter)
     file.write(f"{delimiter.join(names.to_pylist())}\n".encode())
-    for lines in _rendered(tables, partial(_delimited_lines, delimiter=delimiter), jobs):
+    for lines in _rendered(tables, partial(delimited_lines, delimiter=delimiter), jobs):
         file.write(lines)
 
 
@@ -113,9 +113,9 @@ def _beyond_excel(limit: str) -> UsageError:
     return UsageError(f"Excel takes at most {limit}; write TSV or Parquet instead.")
 
 
-def shortened(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
-    """To 12 decimals, which write three times as fast as 17. Arrow's own rounding leaves a tail."""
-    scale = number_array(np.array([1e12]))[0]
+def shortened(numbers: pa.ChunkedArray, decimals: int = 12) -> pa.ChunkedArray:
+    """Twelve decimals write three times as fast as 17. Arrow's own rounding leaves a tail."""
+    scale = number_array(np.array([10.0**decimals]))[0]
     return pc.divide(pc.round(pc.multiply(numbers, scale)), scale)
 
 
@@ -132,7 +132,10 @@ def _rendered(
         yield from in_chunks(lambda rows: render(table[rows]), len(table), jobs)  # noqa: B023
 
 
-def _joined(parts: Sequence[pa.Array | str], separator: str = "", missing: str = "") -> pa.Array:
+def concatenated(
+    parts: Sequence[pa.Array | str], separator: str = "", missing: str = ""
+) -> pa.Array:
+    """Row by row; a plain string is the same in every row."""
     arrays = [text_scalar(part) if isinstance(part, str) else part for part in parts]
     return pc.binary_join_element_wise(
         *arrays, text_scalar(separator), null_handling="replace", null_replacement=missing
@@ -165,16 +168,16 @@ def _delimited_cells(column: pa.Array, delimiter: str) -> pa.Array:
         risky = pc.and_not(
             pc.match_substring_regex(column, _FORMULA), pc.match_substring_regex(column, _HARMLESS)
         )
-        column = pc.if_else(risky, _joined(["'", column]), column)
+        column = pc.if_else(risky, concatenated(["'", column]), column)
     if _holds(column, f'"\r\n{delimiter}'.encode()):
-        quoted = _joined(['"', pc.replace_substring(column, '"', '""'), '"'])
+        quoted = concatenated(['"', pc.replace_substring(column, '"', '""'), '"'])
         column = pc.if_else(pc.match_substring_regex(column, f'["\r\n{delimiter}]'), quoted, column)
     return column
 
 
-def _delimited_lines(table: pa.Table, delimiter: str) -> bytes:
+def delimited_lines(table: pa.Table, delimiter: str) -> bytes:
     *cells, last = [_delimited_cells(column, delimiter) for column in _columns(table)]
-    return _bytes(_joined([*cells, _joined([last, "\n"])], delimiter))
+    return _bytes(concatenated([*cells, concatenated([last, "\n"])], delimiter))
 
 
 def _json_values(column: pa.Array) -> pa.Array:
@@ -185,7 +188,7 @@ def _json_values(column: pa.Array) -> pa.Array:
     elif _holds(column, bytes(range(32)) + b'"\\'):
         return text_array([json.dumps(text, ensure_ascii=False) for text in column.to_pylist()])
     else:
-        values = _joined(['"', column, '"'])
+        values = concatenated(['"', column, '"'])
     return pc.if_else(column.is_valid(), values, text_scalar("null"))
 
 
@@ -193,9 +196,9 @@ def _json_objects(names: Sequence[str], columns: Sequence[pa.Array]) -> pa.Array
     parts: list[pa.Array | str] = []
     for name, column in zip(names, columns, strict=True):
         parts += [f"{', ' if parts else '{'}{json.dumps(name)}: ", _json_values(column)]
-    return _joined([*parts, "}"], missing="null")
+    return concatenated([*parts, "}"], missing="null")
 
 
 def _json_items(table: pa.Table) -> bytes:
     """Each row as a comma, a line end and an object."""
-    return _bytes(_joined([",\n", _json_objects(table.column_names, _columns(table))]))
+    return _bytes(concatenated([",\n", _json_objects(table.column_names, _columns(table))]))

@@ -1,13 +1,16 @@
 """Where results go, and in which format."""
 
 import gzip
+import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from types import SimpleNamespace
+from typing import IO, Any, cast
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.io.files import written_whole
@@ -26,6 +29,9 @@ class Format(StrEnum):
 
 
 _COMPRESSED = (".gz", ".bgz")
+_LEVEL = 3
+_BGZF_BLOCK = 0xFF00
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 # What a reader would expect under these names, deogen never writes.
 FOREIGN_SUFFIXES = frozenset(
     "xlsm xls ods docx pdf png svg jpg jpeg bcf npz npy xz zip bz2".split()  # noqa: SIM905
@@ -75,13 +81,13 @@ def is_compressed(path: Path) -> bool:
     return path.suffix.lower() in _COMPRESSED
 
 
-def is_stream(path: Path) -> bool:
+def _is_stream(path: Path) -> bool:
     """Whether writing there goes through, rather than making a file of that name."""
     return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def _replacing(path: Path) -> Iterator[Path]:
     """`written_whole` for a name that the user gave, which may be a link."""
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
@@ -97,7 +103,7 @@ def _opened_path(path: Path) -> Iterator[IO[bytes]]:
             # Opened again by name, a log behind /dev/stdout would lose what it holds.
             yield stack.enter_context(os.fdopen(descriptor, "wb", closefd=False))
         else:
-            place = path if is_stream(path) else stack.enter_context(replacing(path))
+            place = path if _is_stream(path) else stack.enter_context(_replacing(path))
             yield stack.enter_context(place.open("wb"))
 
 
@@ -114,13 +120,45 @@ def _descriptor(path: Path) -> int | None:
 
 @contextmanager
 def _compressed(file: IO[bytes], indexable: bool) -> Iterator[IO[bytes]]:
-    writer: Any
     if indexable:
-        from Bio.bgzf import BgzfWriter
-
-        writer = BgzfWriter(fileobj=file)
-        yield writer
-        writer.close()  # Only on success: its last block says that nothing is missing.
+        yield cast("IO[bytes]", SimpleNamespace(write=lambda data: file.write(bgzf_blocks(data))))
+        file.write(_BGZF_END)  # only on success, since it says that nothing is missing
     else:
-        with gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) as writer:
-            yield writer
+        with gzip.GzipFile("", "wb", _LEVEL, file, mtime=0) as compressed:
+            yield cast("IO[bytes]", compressed)
+
+
+def bgzf_blocks(data: bytes) -> bytes:
+    """Compressed as by bgzip. Pieces that were compressed apart can be joined."""
+    from Bio.bgzf import BgzfWriter
+
+    blocks = io.BytesIO()
+    writer = BgzfWriter(fileobj=blocks, compresslevel=_LEVEL)
+    # Given all at once, the writer takes quadratic time.
+    for start in range(0, len(data), _BGZF_BLOCK):
+        writer.write(data[start : start + _BGZF_BLOCK])
+        writer.flush()
+    return blocks.getvalue()
+
+
+def write_indexed(path: Path, blocks: Iterable[bytes], *, vcf: bool) -> None:
+    """Write `bgzf_blocks` of lines sorted by their first two columns, and a tabix index."""
+    import pysam
+
+    def write_to(file: IO[bytes]) -> None:
+        file.writelines(chain(blocks, [_BGZF_END]))
+
+    if _is_stream(path):
+        with _opened_path(path) as stream:
+            write_to(stream)
+        return
+    index = path.with_name(f"{path.name}.tbi")
+    with _replacing(index) as new_index, _replacing(path) as scratch:
+        with scratch.open("wb") as file:
+            write_to(file)
+        layout: dict[str, Any] = {"seq_col": 0, "start_col": 1, "end_col": 1}
+        layout = {"preset": "vcf"} if vcf else layout
+        pysam.tabix_index(str(scratch), index=str(new_index), force=True, **layout)
+        # Either would point into the old file, and htslib prefers a .csi.
+        for stale in (index, index.with_suffix(".csi")):
+            stale.unlink(missing_ok=True)
