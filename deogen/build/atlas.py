@@ -21,6 +21,7 @@ from deogen.features.language import LANGUAGE_TRACKS, language_tracks
 from deogen.features.tracks import Tracks
 from deogen.io.files import checksum
 from deogen.parallel import run_all
+from deogen.sources.download import weights_folder
 from deogen.variants.proteome import Protein, human_proteome
 
 
@@ -111,8 +112,6 @@ def run_esm(
     work: Workspace, proteins: list[Protein], weights: str, jobs: int | None, scheduler: str | None
 ) -> None:
     import torch
-
-    from deogen.features.esm import weights_folder
 
     # By length, since PyTorch prepares its kernels anew for every size that it meets.
     pending = sorted(work.pending("language", proteins), key=len, reverse=True)

@@ -8,7 +8,6 @@ Each step writes a folder or a table whole.
 import hashlib
 import math
 import shutil
-import subprocess
 from array import array
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -22,6 +21,7 @@ from deogen.alignment.alignment import Alignment, blank_beyond_fragment
 from deogen.compiled import kernel
 from deogen.errors import DeogenError, UsageError
 from deogen.io.files import folder_written_whole, written_whole
+from deogen.parallel import run_program
 from deogen.variants.residues import CODE_OF_BYTE, GAP
 
 _CANDIDATES = "600"
@@ -95,10 +95,9 @@ def _run(*arguments: object) -> None:
     program = shutil.which("mmseqs")
     if not program:
         raise SearchError("Building an atlas needs MMseqs2: install the mmseqs2 package.")
-    command = [program, *map(str, arguments), "-v", "1"]
-    finished = subprocess.run(command, capture_output=True, text=True)
-    if finished.returncode:
-        complaint = " ".join((finished.stdout + finished.stderr).split())[-300:]
+    status, printed = run_program([program, *map(str, arguments), "-v", "1"])
+    if status:
+        complaint = " ".join(printed.split())[-300:]
         raise SearchError(f"MMseqs2 failed: {complaint}")
 
 

@@ -9,6 +9,7 @@ import typer
 
 from deogen.cli.options import FolderOption, JobsOption
 from deogen.errors import UsageError
+from deogen.io.files import locked
 from deogen.model.folds import Split
 
 
@@ -18,6 +19,7 @@ class Features(StrEnum):
 
 
 def train(
+    context: typer.Context,
     labels: Annotated[
         list[Path],
         typer.Option(help="Humsavar, ClinVar, or a table of protein, change and label; repeats."),
@@ -74,6 +76,7 @@ def train(
         if not assay.mapped.any():
             reason = assay.problem or "it is not on a human protein"
             print(f"Left out the scan {assay.name}: {reason}.", file=sys.stderr)
+    context.with_resource(locked(output))
     prepare_folder(output, overwrite=overwrite, inputs=[*labels, *(exclude or ())])
     trained = training.train(
         read,

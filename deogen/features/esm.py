@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 from safetensors.torch import load_file
@@ -19,6 +18,7 @@ from torch.nn import functional
 
 from deogen.errors import UnusableFileError
 from deogen.features.esm_kernels import Arithmetic, fastest_arithmetic
+from deogen.sources.download import weights_folder
 from deogen.variants.residues import AMINO_ACIDS
 
 WINDOW = 1022
@@ -132,18 +132,6 @@ class Network:
         words = self._weights["esm.embeddings.word_embeddings.weight"]
         logits = functional.linear(hidden, words, self._weights["lm_head.bias"])
         return logits[:, [self._tokens[a] for a in AMINO_ACIDS]].log_softmax(1).numpy()
-
-
-def weights_folder(name: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name)
-    files = ["config.json", "vocab.txt", "model.safetensors"]
-    try:
-        return Path(snapshot_download(name, allow_patterns=files))
-    except (OSError, ValueError) as error:
-        raise UnusableFileError(
-            name, "is no folder and cannot be downloaded: name a copy of ESM-2 with --esm FOLDER."
-        ) from error
 
 
 @cache

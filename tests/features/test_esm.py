@@ -12,11 +12,13 @@ pytestmark = pytest.mark.esm
 WEIGHTS = "facebook/esm2_t30_150M_UR50D"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="module", autouse=True)
 def folder():
-    from deogen.features.esm import weights_folder
+    from deogen.sources.download import weights_folder
 
-    return weights_folder(WEIGHTS)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("DEOGEN_MIRROR")
+        return weights_folder(WEIGHTS)
 
 
 @pytest.fixture(scope="module")
