@@ -60,7 +60,7 @@ def test_one_bad_variant_stops_no_other(run):
         "P36897 N45S --input in.txt",
         "P36897 N45S --model nowhere",
         "P36897 N45S --format vcf",
-        "P36897 N45S -o out.xlsx",
+        "P36897 N45S -o out.xls",
         "P36897 N45S -o no/folder.tsv",
         "P36897 N45S --pfam in.txt",
         "--sequence MKVLAAGIVALLLA K2A",
