@@ -22,8 +22,8 @@ from deogen.sources.registry import SOURCES
 PACKAGE = Path(deogen.__file__).parent
 # Modules at the top of the package, such as errors and parallel, lie below all of these.
 LAYERS = [
-    *("io", "variants", "sources", "alignment", "features", "model", "prediction", "report"),
-    *("benchmark", "server", "build", "cli"),
+    *("io", "drawing", "variants", "sources", "alignment", "features", "model", "prediction"),
+    *("report", "benchmark", "server", "build", "cli"),
 ]
 DEOGEN = ["-m", "deogen"]
 PREDICT = [*DEOGEN, "predict", "P36897", "N45S"]
@@ -265,7 +265,7 @@ def imports():
 def test_imports_point_down_the_layers(imports):
     def layer(module):
         name = module.split(".")[1]
-        return LAYERS.index(name) if (PACKAGE / name / "__init__.py").exists() else -1
+        return LAYERS.index(name) if name in LAYERS else -1
 
     pairs = [(module, other) for module, others in imports.items() for other in others]
     assert ("deogen.cli.train", "deogen.model.training") in pairs
