@@ -101,9 +101,11 @@ def run_program(command: Sequence[str]) -> tuple[int, str]:
     """A program's exit status and all that it printed. It ends when this process does."""
     from subprocess import DEVNULL, PIPE, STDOUT, Popen
 
-    with Popen(command, stdout=PIPE, stderr=STDOUT, text=True, errors="replace") as program:
+    # In a group of its own, since it may be a script that starts the real program, as in Debian.
+    streams: dict[str, Any] = {"stdin": DEVNULL, "stdout": PIPE, "stderr": STDOUT}
+    with Popen(command, text=True, errors="replace", process_group=0, **streams) as program:
         # If this process dies, or leaves the block by an error, the pipe closes without a line.
-        guard = ["/bin/sh", "-c", f"read finished || kill -9 {program.pid}"]
+        guard = ["/bin/sh", "-c", f"read finished || kill -s KILL -- -{program.pid}"]
         with Popen(guard, stdin=PIPE, stderr=DEVNULL, start_new_session=True) as watcher:
             printed, _ = program.communicate()
             watcher.communicate(b"\n")

@@ -214,7 +214,7 @@ from deogen.parallel import run_all, run_program
 
 signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 jobs, folder = int(sys.argv[1]), sys.argv[2]
-slow = ["sh", "-c", 'touch "$0/$$"; exec sleep 600', folder]
+slow = ["sh", "-c", 'sleep 200 & touch "$0/$!"; wait', folder]  # a wrapper, as Debian's mmseqs is
 run_all(run_program, [(slow,)] * jobs, "", jobs)
 """
     with started("-c", program, jobs, tmp_path) as process:
