@@ -233,7 +233,7 @@ FEATURES = (
         scope="position",
         layers=(DOMAINS,),
         findings=(
-            Finding("The residue lies in a known domain.", 1, above=0.5),
+            Finding("The residue lies in a domain: {domain}.", 1, above=0.5),
             Finding("No domain is annotated at this residue.", -1, below=0.5),
         ),
     ),

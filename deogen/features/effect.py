@@ -15,6 +15,9 @@ EFFECT = Feature(
             "A model of mutational scans expects the change to impair the protein.", 1, above=0.55
         ),
         Finding("A model of mutational scans expects the change to be mild.", -1, below=0.4),
+        Finding(
+            "A model of mutational scans expects a moderate effect on the protein.", 1, above=0.47
+        ),
     ),
 )
 FEATURES = (EFFECT,)

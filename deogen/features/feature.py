@@ -21,7 +21,7 @@ class Finding:
 
     Attributes
     ----------
-    text : a sentence, which may hold {wild_type}, {mutant}, {gene} and {value}
+    text : a sentence, which may hold {wild_type}, {mutant}, {gene}, {domain} and {value}
     direction : 1 if it suggests harm, -1 if it suggests tolerance, 0 if neither
     above, below : it holds for values strictly between these
     given : a further condition on the model's inputs, by code; one that is missing is NaN

@@ -93,7 +93,9 @@ FEATURES = (
                 "With {mutant} here, the protein matches its homologs nearly as well.",
                 -1,
                 above=-1.5,
+                below=1,
             ),
+            Finding("With {mutant} here, the protein matches its homologs better.", -1, above=1),
         ),
     ),
     Feature(
@@ -263,6 +265,15 @@ FEATURES = (
                 -1,
                 above=0.8,
             ),
+            Finding(
+                "Close homologs appear to lack {mutant} and changes like it here.",
+                1,
+                below=0.45,
+                given=_has_homologs,
+            ),
+            Finding(
+                "A close homolog may have {mutant} or a similar amino acid here.", -1, above=0.68
+            ),
         ),
     ),
     Feature(
@@ -280,6 +291,10 @@ FEATURES = (
                 "{mutant} is not seen here in any close homolog.", 1, below=0.3, given=_has_homologs
             ),
             Finding("A close homolog appears to have {mutant} here.", -1, above=0.8),
+            Finding(
+                "Close homologs appear to lack {mutant} here.", 1, below=0.45, given=_has_homologs
+            ),
+            Finding("A close homolog may have {mutant} here.", -1, above=0.68),
         ),
     ),
     Feature(
@@ -299,6 +314,13 @@ FEATURES = (
             Finding(
                 "A close homolog appears to have a change at least as large here.", -1, above=0.8
             ),
+            Finding(
+                "Close homologs appear to lack so large a change here.",
+                1,
+                below=0.48,
+                given=_has_homologs,
+            ),
+            Finding("A close homolog may have a change as large here.", -1, above=0.68),
         ),
     ),
     Feature(

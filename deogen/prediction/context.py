@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.features.domains import describe_domain
+from deogen.features.sites import Domain
 from deogen.prediction.predictor import Predictor
 from deogen.variants.humsavar import BENIGN, PATHOGENIC, UNCERTAIN, KnownVariant, humsavar
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
@@ -50,14 +51,7 @@ class Context:
                 self.known = variant
             elif distance <= NEARBY:
                 (self.nearby if distance else self.at_residue).append(variant)
-        around = [
-            one for one in predictor.domains(protein) if one.start <= change.position <= one.end
-        ]
-        self.domain, self.domain_text = (around[-1] if around else None), ""
-        if self.domain:
-            place = f"Pfam {self.domain.family}, residues {self.domain.start}-{self.domain.end}"
-            name = describe_domain(protein.index, self.domain)
-            self.domain_text = f"{name} ({place})" if name else place
+        self.domain, self.domain_text = domain_at(predictor, protein, change.position)
         self.links = _links(protein, change, self.known)
 
     @cached_property
@@ -97,6 +91,16 @@ class Context:
     def __getstate__(self) -> dict[str, Any]:
         """A copy leaves the model behind, so it has a rank only if that was read before."""
         return vars(self) | {"_predictor": None}
+
+
+def domain_at(predictor: Predictor, protein: Protein, position: int) -> tuple[Domain | None, str]:
+    """The innermost domain at a position, and its name and place in words."""
+    for domain in reversed(predictor.domains(protein)):
+        if domain.start <= position <= domain.end:
+            place = f"Pfam {domain.family}, residues {domain.start}-{domain.end}"
+            name = describe_domain(protein.index, domain)
+            return domain, f"{name} ({place})" if name else place
+    return None, ""
 
 
 def _scores(predictor: Predictor, protein: Protein) -> NDArray[np.float64]:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from deogen.features.feature import YES_OR_NO, Feature, Finding
+from deogen.features.registry import FEATURES
 from deogen.model.model import Model
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.residues import FULL_NAME
@@ -78,21 +79,35 @@ class Explanation(NamedTuple):
         for one in self.drivers:
             large = one.about == about and abs(one.contribution) >= _LARGE
             if large and one.value is not None and one.code not in self.explained:
-                size = f"{one.contribution:+.2f}"
-                return [f'Of the total, {size} comes from "{one.name}", with no simple reading.']
+                whole = FEATURES[one.code].scope == "protein"
+                why = (
+                    "mostly describes the whole protein" if whole else "has no simple reading here"
+                )
+                return [f'Of the total, {one.contribution:+.2f} is from "{one.name}", which {why}.']
         return []
 
 
 def explain(
-    model: Model, inputs: Mapping[str, float | None], protein: Protein, change: Substitution
+    model: Model,
+    inputs: Mapping[str, float | None],
+    protein: Protein,
+    change: Substitution,
+    domain: str,
 ) -> Explanation:
-    """`inputs` are one variant's, by code, in the model's order."""
+    """`inputs` are one variant's, by code, in the model's order; `domain` names its domain."""
     values = defaultdict(
         lambda: math.nan, {code: value for code, value in inputs.items() if value is not None}
     )
     row = model.scorer.inputs.filled(np.array([[values[code] for code in inputs]], np.float32))
     _, (shares,) = model.scorer.forest.explain(row, np.arange(len(inputs)))
     share_of = dict(zip(inputs, shares.tolist(), strict=True))
+
+    words = {
+        "wild_type": FULL_NAME[change.wild_type],
+        "mutant": FULL_NAME[change.mutant],
+        "gene": protein.short_name,
+        "domain": domain,
+    }
 
     def finding_of(feature: Feature) -> Finding:
         if inputs[feature.code] is None:
@@ -102,7 +117,9 @@ def explain(
         finding = None if borrowed else feature.finding(values)
         if finding is None:
             return Finding("", 0)
-        return Finding(_worded(finding, values[feature.code], protein, change), finding.direction)
+        return Finding(
+            _worded(finding.text, value=values[feature.code], **words), finding.direction
+        )
 
     drivers, reasons = [], {}
     for group in model.groups:
@@ -150,14 +167,9 @@ def _shortened(explanation: Explanation) -> Explanation:
     return explanation._replace(reasons=kept)
 
 
-def _worded(finding: Finding, value: float, protein: Protein, change: Substitution) -> str:
-    text = finding.text.format(
-        wild_type=FULL_NAME[change.wild_type],
-        mutant=FULL_NAME[change.mutant],
-        gene=protein.short_name,
-        value=value,
-    )
-    return text[0].upper() + text[1:] if finding.text.startswith(("{wild", "{mutant")) else text
+def _worded(template: str, **words: object) -> str:
+    text = template.format(**words)
+    return text[0].upper() + text[1:] if template.startswith(("{wild", "{mutant")) else text
 
 
 def _about(feature: Feature) -> About:

@@ -10,7 +10,7 @@ import numpy as np
 from deogen import __version__
 from deogen.features.homologs import FEW_HOMOLOGS
 from deogen.model.calibration import EVIDENCE_NAMES, Withheld
-from deogen.prediction.context import Context
+from deogen.prediction.context import Context, domain_at
 from deogen.prediction.explanation import NOTABLE, Driver, Explanation, Reason, explain
 from deogen.prediction.predictor import Predictor, Scores
 from deogen.variants.errors import OK, joined
@@ -155,8 +155,9 @@ class Prediction:
 
     @cached_property
     def _explanation(self) -> Explanation:
-        model = vars(self)["_predictor"].model
-        return explain(model, self.inputs, self.protein, self.substitution)
+        predictor, protein, change = vars(self)["_predictor"], self.protein, self.substitution
+        _, domain = domain_at(predictor, protein, change.position)
+        return explain(predictor.model, self.inputs, protein, change, domain)
 
     @property
     def _named(self) -> str:

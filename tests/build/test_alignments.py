@@ -51,7 +51,8 @@ def test_shards_and_batches_give_the_hits_of_easy_search(homologs, tmp_path, mon
     options = *mmseqs.SETTINGS, "-a", "--format-output", ",".join(mmseqs.HIT_COLUMNS)
     subprocess.run(["mmseqs", "easy-search", *files, *options], cwd=tmp_path, check=True)
     whole = read(tmp_path / "whole.tsv")
-    assert ours.groupby("query").size().sort_values().tolist() == [10, 10, 600]
+    # Some versions of MMseqs2 add a chance hit.
+    assert sorted(ours.groupby("query").size()) == pytest.approx([10, 10, 600], abs=1)
     # Candidates that tie for the 600th place may differ between shards.
     shared = ours.index.intersection(whole.index)
     assert len(shared) >= len(whole) - 2 * (shards > 1)

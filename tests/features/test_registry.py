@@ -102,7 +102,9 @@ def test_scans_teach_only_what_varies_along_a_protein():
 @pytest.mark.parametrize("feature", FEATURES.values(), ids=FEATURES)
 def test_findings_are_sentences_that_lean_as_the_feature_does(feature):
     for finding in feature.findings:
-        assert finding.text.format(wild_type="a", mutant="b", gene="C", value=1.0).endswith(".")
+        assert finding.text.format(
+            wild_type="a", mutant="b", gene="C", domain="d", value=1.0
+        ).endswith(".")
         end = int(np.isinf(finding.below)) - int(np.isinf(finding.above))
         assert finding.direction * feature.direction * end >= 0
     assert feature.finding({feature.code: np.nan}) is None

@@ -115,7 +115,7 @@ def test_a_missing_value_is_said_and_is_never_a_reason():
 def test_borrowed_gene_values_are_no_findings_about_a_sequence_of_ones_own():
     result, model = deogen.predict("MYH7", "R403Q"), load_predictor().model
     own = replace(result.protein, index=NOT_IN_PROTEOME)
-    reasons = explain(model, result.inputs, own, result.substitution).reasons
+    reasons = explain(model, result.inputs, own, result.substitution, "").reasons
     assert "gene" in {reason.about for reason in result.reasons}
     assert {reason.about for reason in reasons} == {"change"}
 
@@ -167,4 +167,4 @@ def test_a_large_push_without_a_finding_is_still_mentioned():
     bar = Driver(
         "FA", "Protein family", -0.2, "change", "length", "Length", 3418, "3418", "", False
     )
-    assert '-0.20 comes from "Protein family"' in Explanation([bar], [], set()).account("change")
+    assert '-0.20 is from "Protein family"' in Explanation([bar], [], set()).account("change")
