@@ -14,7 +14,17 @@ from deogen import __version__
 from deogen.errors import DeogenError
 
 # Each is a module of this package, with a function or a Typer group of the same name.
-COMMANDS = ("predict", "scan", "report", "serve", "train", "benchmark", "build", "data")
+COMMANDS = (
+    "predict",
+    "scan",
+    "report",
+    "serve",
+    "train",
+    "calibrate",
+    "benchmark",
+    "build",
+    "data",
+)
 
 
 def _show_version(asked: bool) -> None:

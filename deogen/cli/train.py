@@ -1,7 +1,6 @@
 """deogen train"""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,32 +11,48 @@ from deogen.errors import UsageError
 from deogen.io.files import locked
 from deogen.model.folds import Split
 
-
-class Features(StrEnum):
-    default = "default"
-    deogen2 = "deogen2"
+LABELS_HELP = "Humsavar, ClinVar, or a table of protein, change and label; repeats."
+PositiveOption = Annotated[
+    list[str] | None, typer.Option(help="The harmful label, where it is not obvious; repeats.")
+]
+ExcludeOption = Annotated[
+    list[Path] | None, typer.Option(help="A file of variants to keep out, such as a test set.")
+]
+StarsOption = Annotated[
+    int, typer.Option(min=0, max=4, help="The fewest ClinVar review stars, where files give them.")
+]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**31, help="One seed gives one model.")]
+NameOption = Annotated[str, typer.Option(help="The model's name; its folder's by default.")]
+OverwriteOption = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a model that is in the folder.")
+]
 
 
 def train(
     context: typer.Context,
-    labels: Annotated[
-        list[Path],
-        typer.Option(help="Humsavar, ClinVar, or a table of protein, change and label; repeats."),
-    ],
     output: FolderOption,
+    labels: Annotated[
+        list[Path] | None, typer.Option(help=f"{LABELS_HELP} By default, the shipped Humsavar.")
+    ] = None,
+    with_humsavar: Annotated[
+        bool, typer.Option("--with-humsavar", help="Add the shipped Humsavar to your labels.")
+    ] = False,
     features: Annotated[
-        Features, typer.Option(help="deogen2 is the paper's eleven.")
-    ] = Features.default,
-    positive: Annotated[
-        list[str] | None, typer.Option(help="The harmful label, where it is not obvious; repeats.")
+        str,
+        typer.Option(
+            help="default, deogen2 (the paper's eleven), or a list such as PR,LM,my_column."
+        ),
+    ] = "default",
+    feature_table: Annotated[
+        list[Path] | None,
+        typer.Option(help="Features of your own, by variant, position or gene; repeats."),
     ] = None,
-    exclude: Annotated[
-        list[Path] | None, typer.Option(help="A file of variants to keep out, such as a test set.")
-    ] = None,
-    min_stars: Annotated[
-        int,
-        typer.Option(min=0, max=4, help="The fewest ClinVar review stars, where files give them."),
-    ] = 0,
+    fill_gaps: Annotated[
+        bool, typer.Option("--fill-gaps", help="Let the median stand in for your features' gaps.")
+    ] = False,
+    positive: PositiveOption = None,
+    exclude: ExcludeOption = None,
+    min_stars: StarsOption = 0,
     scans: Annotated[
         Path | None, typer.Option(help="A ProteinGym index: also learn molecular effect from it.")
     ] = None,
@@ -46,15 +61,15 @@ def train(
         Split, typer.Option(help="protein and variant show what leaky folds would claim.")
     ] = Split.homology,
     folds: Annotated[int, typer.Option(min=2, max=100, help="The number of folds.")] = 10,
-    seed: Annotated[int, typer.Option(min=0, max=2**31, help="One seed gives one model.")] = 0,
-    name: Annotated[str, typer.Option(help="The model's name; its folder's by default.")] = "",
-    keep_folds: Annotated[bool, typer.Option("--keep-folds", help="Save the fold models.")] = False,
+    seed: SeedOption = 0,
+    name: NameOption = "",
+    keep_folds: Annotated[
+        bool, typer.Option("--keep-folds", help="Save the folds' forests.")
+    ] = False,
     export_joblib: Annotated[
         bool, typer.Option("--export-joblib", help="Also save the scikit-learn forest.")
     ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a model that is in the folder.")
-    ] = False,
+    overwrite: OverwriteOption = False,
     jobs: JobsOption = None,
 ) -> None:
     """Cross-validate, fit and calibrate a model; write it with its card."""
@@ -62,6 +77,8 @@ def train(
     from deogen.model import training
     from deogen.model.card import card_lines
     from deogen.model.export import prepare_folder, write_trained
+    from deogen.model.selection import unused
+    from deogen.sources.feature_tables import read_feature_tables
     from deogen.sources.labels import read_labels
     from deogen.sources.scans import read_scans
 
@@ -69,19 +86,31 @@ def train(
         raise UsageError(
             "--keep-folds cannot go with --split variant: no fold holds out a protein."
         )
-    read = read_labels(labels, positive=positive, exclude=exclude or (), min_stars=min_stars)
-    print(*read.report(), sep="\n", file=sys.stderr)
+    labels, exclude, tables = labels or [], exclude or [], feature_table or []
+    read = read_labels(
+        labels,
+        positive=positive,
+        exclude=exclude,
+        min_stars=min_stars,
+        humsavar=with_humsavar or not labels,
+    )
+    own = read_feature_tables(tables)
+    print(*read.report(), *own.report, sep="\n", file=sys.stderr)
+    for code in unused(features, own.features):
+        print(f"The column {code} is unused: --features does not name it.", file=sys.stderr)
     assays = read_scans(scans) if scans else []
     for assay in assays:
         if not assay.mapped.any():
             reason = assay.problem or "it is not on a human protein"
             print(f"Left out the scan {assay.name}: {reason}.", file=sys.stderr)
     context.with_resource(locked(output))
-    prepare_folder(output, overwrite=overwrite, inputs=[*labels, *(exclude or ())])
+    prepare_folder(output, overwrite=overwrite, inputs=[*labels, *exclude, *tables])
     trained = training.train(
         read,
         name=name or output.resolve().name,
-        features=features.value,
+        features=features,
+        own_features=own.features,
+        fill_gaps=fill_gaps,
         scans=assays,
         atlas=open_atlas(atlas) if atlas else None,
         split=split,

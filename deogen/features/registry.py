@@ -48,7 +48,7 @@ def atlas_blocks() -> list[Block]:
 
 def varies_along_protein(feature: Feature) -> bool:
     """Whether its group describes a change or its position, without any label's help."""
-    head = FEATURES[feature.group]
+    head = FEATURES.get(feature.group, feature)
     return head.compute is not None and {head.scope, feature.scope} <= {"change", "position"}
 
 

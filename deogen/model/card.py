@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Self, TypedDict
+from typing import Any, NotRequired, Self, TypedDict
 
 from deogen.io.files import written_whole
 from deogen.model import calibration
 from deogen.model.calibration import Calibration, ObservedRatio
 from deogen.model.folds import Split
+from deogen.variants.proteome import human_proteome
 
 CARD_PAGES = ("card.md", "reliability.svg")
 DEPTH_EDGES = (0, 10, 30, 100, 300)  # homologs; accuracy is measured between them
@@ -25,6 +26,9 @@ METRIC_NAMES = {
 # MCC and precision follow a part's share of pathogenic labels, so parts cannot be compared by them.
 _COMPARABLE_METRICS = ("auc", "within_gene_auc", "sensitivity", "specificity")
 _NOTABLE_SHORTFALL = 0.01
+# Two forests on the same inputs differ by about this much AUC, which no resampling of labels shows.
+_FOREST_NOISE = 0.001
+_LITTLE_SHARE = 1 / 3
 
 
 class Estimate(TypedDict):
@@ -109,6 +113,7 @@ class FeatureEntry(TypedDict):
     name: str
     group: str
     meaning: str
+    typical: NotRequired[float]  # what stands in for a missing value
 
 
 class AtlasEntry(TypedDict):
@@ -127,6 +132,26 @@ class Histogram(TypedDict):
     edges: list[float]
     pathogenic: list[int]
     benign: list[int]
+
+
+class OwnGain(TypedDict):
+    """What a user's own features add together, against the same folds without them."""
+
+    codes: list[str]
+    auc: Estimate
+    within_gene_auc: Estimate
+
+
+class Panel(TypedDict):
+    """Some genes with thresholds of their own, from `deogen calibrate`."""
+
+    proteins: str  # accessions, with spaces between
+    left_out: str  # those with labels of one class only
+    files: dict[str, str]  # each label file's sha256
+    pairs: int  # of a pathogenic and a benign label within one gene
+    share: float  # the labels' weight against the general calibration's
+    calibration: dict[str, float]
+    general_ratios: list[ObservedRatio]  # of the general thresholds, on these labels
 
 
 @dataclass(frozen=True)
@@ -154,6 +179,8 @@ class Card:
     histograms: dict[str, Histogram]
     trained_proteins: str  # accessions, with spaces between
     scanned_proteins: str
+    own_gain: OwnGain | None = None
+    panel: Panel | None = None
 
     def as_json(self) -> dict[str, Any]:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -241,7 +268,9 @@ def write_card(card: Card, folder: Path) -> None:
             metric_names=METRIC_NAMES,
             leak=_leak_warning(card),
             groups=_groups_by_gain(card),
-            bands=_bands(card),
+            bands=_bands(card.calibration),
+            own_lines=_own_lines(card),
+            panel_lines=panel_lines(card),
             failures=card.known_failures(),
         )
         with written_whole(folder / name) as scratch:
@@ -274,12 +303,61 @@ def card_lines(card: Card) -> list[str]:
     width = max(len(group["code"]) for group in groups)
     lines += ["", "Gain from each feature (AUC lost when it is shuffled):"]
     lines += [f"  {g['code']:<{width}}  {g['gain']:z7.4f}  {g['name']}" for g in groups]
+    lines += ["", *_own_lines(card)] if card.own_gain else []
     lines += ["", f"Threshold (MCC-optimal): deleterious above {card.threshold:.3f}"]
     if (evidence := figures["evidence"]) and (auc := evidence["gene_balanced_auc"]):
         lines.append(f"Gene-balanced AUC of evidence_score: {auc:.3f}")
     lines.append(card.why_no_levels or "Evidence levels, by evidence_score:")
-    bands = _bands(card).items()
+    bands = _bands(card.calibration).items()
     return lines + [f"  {calibration.BAND_NAMES[points]:<19}{band}" for points, band in bands]
+
+
+def panel_lines(card: Card) -> list[str]:
+    """What `deogen calibrate` found, and what it changed."""
+    if not (panel := card.panel):
+        return []
+    lines = [
+        f"Thresholds for {_genes(panel['proteins'])}, from {panel['pairs']:,} pairs of a "
+        f"pathogenic and a benign label. They weigh {panel['share']:.0%} against the general rule."
+    ]
+    if panel["share"] < _LITTLE_SHARE:
+        lines.append("These labels are too few to move the thresholds far, or to test them well.")
+    if panel["left_out"]:
+        lines.append(f"Left as they were, with labels of one class: {_genes(panel['left_out'])}.")
+    lines += ["", "Do the general thresholds hold here? Likelihood ratios, with 95% intervals:"]
+    for one in panel["general_ratios"]:
+        if one["points"]:
+            ratio, low, high = ratio_text(one["ratio"]), one["low"], one["high"]
+            found = f"{ratio} ({ratio_text(low)} to {ratio_text(high)})"
+            lines.append(
+                f"  {calibration.BAND_NAMES[one['points']]:<16}{one['pathogenic']:>5} pathogenic"
+                f"{one['benign']:>6} benign  {found:<26}promised {ratio_text(one['required']):<8}"
+                f"{one['certainty']}"
+            )
+    own = _bands(Calibration.from_json(panel["calibration"]))
+    lines += ["", f"{'evidence_score':<18}{'In general':<24}In these genes"]
+    return lines + [
+        f"  {calibration.BAND_NAMES[points]:<16}{band:<24}{own.get(points, 'not given')}"
+        for points, band in _bands(card.calibration).items()
+    ]
+
+
+def _genes(accessions: str) -> str:
+    names = [human_proteome()[accession].short_name for accession in accessions.split()]
+    return ", ".join(names) if len(names) <= 10 else f"{len(names):,} genes"
+
+
+def _own_lines(card: Card) -> list[str]:
+    if not (gain := card.own_gain):
+        return []
+    lines = [f"With {', '.join(gain['codes'])}, less the same folds without, and 95% intervals:"]
+    for name, one in (("AUC", gain["auc"]), ("Within-gene AUC", gain["within_gene_auc"])):
+        if one["low"] is None:
+            verdict = "too few clusters to tell"
+        else:
+            verdict = "a gain" if one["low"] > _FOREST_NOISE else "no gain shown"
+        lines.append(f"  {name:<19}{_figure(one, '+z.4f')}: {verdict}")
+    return lines
 
 
 def _leak_warning(card: Card) -> str:
@@ -305,19 +383,19 @@ def _groups_by_gain(card: Card) -> list[dict[str, Any]]:
     return sorted(groups, key=lambda group: -group["gain"])
 
 
-def _bands(card: Card) -> dict[int, str]:
+def _bands(levels: Calibration) -> dict[int, str]:
     """The scores that get each number of points, lowest first; nothing if no level was reached."""
     return {
         points: f"{start:.3f} to under {end:.3f}" if end < 1 else f"{start:.3f} to 1"
-        for points, start, end in (card.calibration.bands if card.calibration.thresholds else ())
+        for points, start, end in (levels.bands if levels.thresholds else ())
     }
 
 
-def _figure(figure: Estimate) -> str:
-    if figure["value"] is None:
+def _figure(figure: Estimate, style: str = ".3f") -> str:
+    value, low, high = figure["value"], figure["low"], figure["high"]
+    if value is None:
         return "undefined"
-    interval = "" if figure["low"] is None else " ({low:.3f} to {high:.3f})"
-    return ("{value:.3f}" + interval).format_map(figure)
+    return format(value, style) + ("" if low is None else f" ({low:{style}} to {high:{style}})")
 
 
 def ratio_text(ratio: float | None) -> str:

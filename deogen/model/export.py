@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from deogen.errors import UnusableFileError
 from deogen.io.files import refuse_to_overwrite
 from deogen.model.calibration import EVIDENCE_NAMES
 from deogen.model.card import CARD_PAGES, write_card
+from deogen.model.model import Model
 from deogen.model.storage import CARD_FILE, FOLDS_FOLDER, MODEL_FILE, save_model
 from deogen.model.training import Trained
 
@@ -40,18 +41,29 @@ def write_trained(
     trained: Trained, folder: Path | str, *, keep_folds: bool = False, export_joblib: bool = False
 ) -> None:
     """Write the model, its card and the out-of-fold scores. An earlier model is replaced last."""
-    folder = Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
-        scratch = Path(name)
-        save_model(trained.model if keep_folds else replace(trained.model, folds=None), scratch)
-        write_card(trained.model.card, scratch)
+
+    def extras(scratch: Path) -> None:
         out_of_fold_table(trained).to_csv(scratch / SCORES_FILE, sep="\t", index=False)
         if export_joblib:
             joblib.dump(trained.estimator, scratch / ESTIMATOR_FILE, compress=3)
+
+    model = trained.model if keep_folds else replace(trained.model, folds=None)
+    write_model(model, Path(folder), extras)
+
+
+def write_model(model: Model, folder: Path, extras: Callable[[Path], None] | None = None) -> None:
+    """`extras` may write further files into the folder that it is given."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".") as name:
+        scratch = Path(name)
+        save_model(model, scratch)
+        write_card(model.card, scratch)
+        if extras:
+            extras(scratch)
         if (folder / MODEL_FILE).exists():
             shutil.rmtree(folder / FOLDS_FOLDER, ignore_errors=True)
-            (folder / ESTIMATOR_FILE).unlink(missing_ok=True)
+            for stale in (ESTIMATOR_FILE, SCORES_FILE):
+                (folder / stale).unlink(missing_ok=True)
         for path in scratch.iterdir():
             path.replace(folder / path.name)
 

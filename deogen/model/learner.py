@@ -1,5 +1,6 @@
 """The procedure that is cross-validated: everything that reads a label or a scan happens here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,6 +52,7 @@ class Examples:
 class Learner:
     feature_set: FeatureSet
     features: tuple[Feature, ...]
+    n_built_in: int  # the rest are a user's own
     clusters: NDArray[np.int32]
     typical: NDArray[np.float32] | None  # each input's median; None leaves gaps as they are
     disease_genes_only: bool
@@ -88,7 +90,7 @@ class Learner:
     def fit_forest(
         self,
         examples: Examples,
-        change_models: list[ChangeModel],
+        change_models: Sequence[ChangeModel],
         fold_of_protein: NDArray[np.int8] | None = None,
     ) -> tuple[Scorer, RandomForestClassifier]:
         """The scorer, and scikit-learn's own forest."""
@@ -118,10 +120,17 @@ class Learner:
             inputs = replace(inputs, odds=odds(own_cluster=True))
         return Scorer(inputs, Forest.of(estimator)), estimator
 
+    def without_own(self, rows: Rows) -> Rows:
+        """With a user's own features made constant, so that nothing is learned from them."""
+        inputs = rows.inputs.copy(order="K")
+        inputs[:, self.n_built_in :] = 0
+        return replace(rows, inputs=inputs)
+
     def _whole(self, rows: Rows) -> Rows:
-        if self.typical is None:
-            return rows
-        return replace(rows, inputs=filled(rows.inputs, self.typical))
+        """As the models of the change see them. Nothing says that a user's feature is of that."""
+        if self.typical is not None:
+            rows = replace(rows, inputs=filled(rows.inputs, self.typical))
+        return self.without_own(rows)
 
 
 def in_disease_gene(examples: Examples) -> NDArray[np.bool_]:
@@ -172,6 +181,24 @@ def cross_validate(
         evidence_scores[held_out] = scorer.inputs.evidence_scores(values, rows.protein)
         scorers.append(scorer)
     return Validation(scorers, inputs, scores, evidence_scores if learner.learns_evidence else None)
+
+
+def scores_without_own(
+    learner: Learner,
+    examples: Examples,
+    trusted: NDArray[np.bool_],
+    fold_of_row: NDArray[np.int8],
+    validation: Validation,
+) -> NDArray[np.float64]:
+    """The out-of-fold scores that the same folds give without a user's own features."""
+    examples = replace(examples, rows=learner.without_own(examples.rows))
+    scores = np.empty(len(fold_of_row))
+    for fold, scorer in enumerate(tqdm(validation.scorers, "Without your features")):
+        held_out = fold_of_row == fold
+        scorer, _ = learner.fit_forest(examples[trusted & ~held_out], scorer.inputs.change_models)
+        inputs = scorer.inputs.of(examples.rows[held_out], learner.features)
+        scores[held_out] = scorer.forest.predict(scorer.inputs.filled(inputs), learner.jobs)
+    return scores
 
 
 def gains(

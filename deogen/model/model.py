@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from deogen.errors import UsageError
 from deogen.features.feature import Feature
+from deogen.features.own import OwnFeature
 from deogen.features.registry import FEATURE_SETS, FEATURES, FeatureSet
+from deogen.model.calibration import Calibration
 from deogen.model.card import Card, Histogram
 from deogen.model.odds import look_up
 from deogen.model.scorer import Scorer
@@ -57,8 +59,8 @@ def _hashes(variants: Variants) -> NDArray[np.uint64]:
 @cache
 def _accession_hashes() -> NDArray[np.uint64]:
     # The last entry serves `NOT_IN_PROTEOME`, so that a new sequence matches no label.
-    accessions = [*human_proteome().accessions, ""]
-    return np.array([zlib.crc32(accession.encode()) for accession in accessions], np.uint64)
+    names = [*human_proteome().accessions, ""]
+    return np.array([zlib.crc32(accession.encode()) for accession in names], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Model:
     scorer: Scorer
     training_variants: TrainingVariants
     folds: Folds | None
+    own_features: tuple[OwnFeature, ...] = ()
 
     @property
     def name(self) -> str:
@@ -116,7 +119,8 @@ class Model:
     @cached_property
     def features(self) -> tuple[Feature, ...]:
         """The forest's inputs, in order."""
-        return tuple(FEATURES[feature["code"]] for feature in self.card.features)
+        declared = FEATURES | {own.code: own.feature for own in self.own_features}
+        return tuple(declared[feature["code"]] for feature in self.card.features)
 
     @cached_property
     def group_columns(self) -> list[int]:
@@ -148,6 +152,24 @@ class Model:
     def scanned_proteins(self) -> list[int]:
         return _indexes(self.card.scanned_proteins)
 
+    def calibration_of(self, protein: int) -> Calibration:
+        """The panel's if the protein is in it, and otherwise the general one."""
+        proteins, own = self._panel
+        return own if protein in proteins else self.card.calibration
+
+    def points(self, evidence_score: np.ndarray, protein: np.ndarray) -> NDArray[np.int8]:
+        points, (proteins, own) = self.card.calibration.points(evidence_score), self._panel
+        if proteins:
+            inside = np.isin(protein, proteins)
+            points[inside] = own.points(evidence_score[inside])
+        return points
+
+    @cached_property
+    def _panel(self) -> tuple[list[int], Calibration]:
+        if not (panel := self.card.panel):
+            return [], self.card.calibration
+        return _indexes(panel["proteins"]), Calibration.from_json(panel["calibration"])
+
     def kept_folds(self) -> Folds:
         if self.folds is None:
             raise UsageError(f"The model {self.name} has no fold models: train with --keep-folds.")
@@ -157,5 +179,10 @@ class Model:
         return self.kept_folds().of_protein[protein]
 
 
-def _indexes(accessions: str) -> list[int]:
-    return [human_proteome().index_of[accession] for accession in accessions.split()]
+def accessions(protein: np.ndarray) -> str:
+    """Some proteins as a card lists them."""
+    return " ".join(human_proteome().accessions[index] for index in np.unique(protein))
+
+
+def _indexes(listed: str) -> list[int]:
+    return [human_proteome().index_of[accession] for accession in listed.split()]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from deogen.errors import UnusableFileError
+from deogen.features.own import OwnFeature
 from deogen.features.registry import FEATURES
 from deogen.io.archives import json_array, json_value, open_archive, save_archive, write_json
 from deogen.io.files import shipped
@@ -35,6 +36,8 @@ def save_model(model: Model, folder: Path) -> None:
     write_json(folder / CARD_FILE, card)
     hashes = model.training_variants.hashes
     learned = {"card": json_array(card), "hashes": hashes, **model.scorer.arrays()}
+    for own in model.own_features:
+        learned |= {f"own.{own.code}.{name}": value for name, value in own._asdict().items()}
     save_archive(folder / MODEL_FILE, FORMAT_VERSION, learned)
 
 
@@ -51,11 +54,19 @@ def load_model(folder: Path) -> Model:
     with open_archive(folder / MODEL_FILE, FORMAT_VERSION, _REMEDY) as arrays:
         stored = json_value(arrays["card"])
         card = Card.from_json(_card_of_format_1(stored) if _is_format_1(arrays) else stored)
-        if unknown := [one["code"] for one in card.features if one["code"] not in FEATURES]:
+        codes = [one["code"] for one in card.features]
+        own = {code: _own_feature(arrays, code) for code in codes if f"own.{code}.keys" in arrays}
+        if unknown := [code for code in codes if code not in FEATURES and code not in own]:
             problem = f"reads features that this deogen lacks ({', '.join(unknown)})"
             raise UnusableFileError(folder, f"{problem}: use the deogen that trained it.")
         folds = _folds(folder / FOLDS_FOLDER, card.version)
-        return Model(card, _scorer(arrays), TrainingVariants(arrays["hashes"]), folds)
+        hashes = TrainingVariants(arrays["hashes"])
+        return Model(card, _scorer(arrays), hashes, folds, tuple(own.values()))
+
+
+def _own_feature(arrays: Mapping[str, np.ndarray], code: str) -> OwnFeature:
+    scope, keys, values = (arrays[f"own.{code}.{name}"] for name in OwnFeature._fields[1:])
+    return OwnFeature(code, scope.item(), keys, values)
 
 
 def _scorer(arrays: Mapping[str, np.ndarray]) -> Scorer:

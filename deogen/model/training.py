@@ -8,28 +8,37 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
-from deogen.errors import UnusableFileError, UsageError
+from deogen.errors import UnusableFileError
 from deogen.features.atlas import Atlas, shipped_atlas
 from deogen.features.domains import OUTSIDE_DOMAINS
-from deogen.features.effect import EFFECT
-from deogen.features.registry import FEATURE_SETS, FEATURES
+from deogen.features.feature import Feature
+from deogen.features.own import OwnFeature
+from deogen.features.registry import FEATURE_SETS
 from deogen.features.sites import Sites
 from deogen.model.calibration import WINDOW_LABELS, Calibration, calibrate, enough_labels, opposes
-from deogen.model.card import AtlasEntry, Card, Histogram, LabelFileEntry
+from deogen.model.card import AtlasEntry, Card, FeatureEntry, Histogram, LabelFileEntry
 from deogen.model.effect import Measurements
 from deogen.model.folds import Split, make_folds
 from deogen.model.forest import check_against_treeinterpreter
-from deogen.model.learner import Examples, Learner, cross_validate, gains, in_disease_gene, medians
-from deogen.model.model import Folds, Model, TrainingVariants
+from deogen.model.learner import (
+    Examples,
+    Learner,
+    cross_validate,
+    gains,
+    in_disease_gene,
+    medians,
+    scores_without_own,
+)
+from deogen.model.model import Folds, Model, TrainingVariants, accessions
 from deogen.model.rows import Rows
 from deogen.model.scorer import Scorer
-from deogen.model.validation import OutOfFold, calls_by_outside_threshold, summarise
+from deogen.model.selection import Wanted, check_values, select
+from deogen.model.validation import OutOfFold, calls_by_outside_threshold, paired_gain, summarise
 from deogen.parallel import core_count, in_chunks
 from deogen.sources.assay import Assay
 from deogen.sources.labels import Labels
 from deogen.stats import FEWEST_UNITS, best_threshold, gene_balanced_weights, ranks
 from deogen.variants.errors import listed
-from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
 HISTOGRAM_BINS = 30
@@ -50,7 +59,9 @@ def train(
     labels: Labels,
     *,
     name: str,
-    features: str = "default",
+    features: Wanted = "default",
+    own_features: Sequence[OwnFeature] = (),
+    fill_gaps: bool = False,
     scans: Sequence[Assay] = (),
     atlas: Atlas | None = None,
     split: Split = Split.homology,
@@ -58,14 +69,29 @@ def train(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Trained:
-    """Cross-validate, calibrate and fit. With `scans`, a stacked model of effect is a feature."""
-    atlas, feature_set = atlas or shipped_atlas(), FEATURE_SETS[features]
-    variants, pathogenic, trusted = labels.variants, labels.pathogenic, labels.trusted
-    clusters = atlas.clusters
+    """Cross-validate, calibrate and fit a model, for `write_trained` to store.
+
+    Parameters
+    ----------
+    labels : from `read_labels`
+    features : "default", "deogen2", or a list of those, of groups' codes and of your own
+    own_features : from `read_feature_tables`; the card reports what they add
+    fill_gaps : let its median stand in where one of your features lacks a labelled variant
+    scans : from `read_scans`, to learn `effect` from
+    atlas : the shipped one by default
+    split, n_folds, seed : of the cross-validation; one seed gives one model
+
+    Examples
+    --------
+    >>> trained = train(read_labels(humsavar=True), name="mine")  # doctest: +SKIP
+    >>> write_trained(trained, "mine")  # doctest: +SKIP
+    """
     scans = [assay for assay in scans if assay.mapped.any()]
-    columns = tuple(FEATURES[code] for code in feature_set.codes if scans or code != EFFECT.code)
-    if scans and EFFECT not in columns:
-        raise UsageError(f"The features '{features}' make no use of scans: leave out --scans.")
+    selection = select(features, own_features, has_scans=bool(scans))
+    atlas, feature_set = atlas or shipped_atlas(), FEATURE_SETS[selection.feature_set]
+    variants, pathogenic, trusted = labels.variants, labels.pathogenic, labels.trusted
+    clusters, columns = atlas.clusters, selection.features
+    check_values(selection.own, variants, fill_gaps=fill_gaps)
     _check_held(atlas, Variants.joined([variants, *(assay.variants for assay in scans)]))
     jobs = core_count(jobs)
     fold_of_row, fold_of_protein = make_folds(variants.protein, clusters, split, n_folds, seed)
@@ -83,6 +109,7 @@ def train(
     learner = Learner(
         feature_set,
         columns,
+        len(selection.built_in),
         clusters,
         typical=None if as_published else medians(rows.inputs),
         disease_genes_only=not as_published and _disease_genes_suffice(examples[trusted]),
@@ -124,11 +151,15 @@ def train(
         evidence_score=evidence_scores,
         points=points,
     )
+    own_gain = None
+    if selection.own:
+        without = scores_without_own(learner, examples, trusted, fold_of_row, validation)
+        own_gain = paired_gain([own.code for own in selection.own], out_of_fold, without, seed)
     cluster_sizes = np.unique(rows.cluster, return_counts=True)[1]
     card = Card(
         name=name,
-        version=_version(scorer),
-        feature_set=features,
+        version=_version(scorer, selection.own),
+        feature_set=selection.feature_set,
         atlas=_atlas_entry(atlas),
         layers=feature_set.fingerprints(columns, atlas),
         split=split,
@@ -147,10 +178,7 @@ def train(
         },
         scans=[assay.name for assay in scans],
         clusters={"count": len(cluster_sizes), "largest_share": cluster_sizes.max() / len(scores)},
-        features=[
-            {"code": f.code, "name": f.name, "group": f.group, "meaning": f.meaning}
-            for f in columns
-        ],
+        features=_feature_entries(columns, scorer.inputs.typical),
         threshold=best_threshold(scores[counted], pathogenic[counted]),
         gains=gains(learner, validation, pathogenic, fold_of_row),
         calibration=calibration,
@@ -160,13 +188,14 @@ def train(
             feature.code: _histogram(values, pathogenic[trusted])
             for feature, values in zip(columns, inputs.T, strict=True)
         },
-        trained_proteins=_accessions(variants.protein),
-        scanned_proteins=_accessions(measurements.rows.protein) if measurements else "",
+        trained_proteins=accessions(variants.protein),
+        scanned_proteins=accessions(measurements.rows.protein) if measurements else "",
+        own_gain=own_gain,
     )
     folds = (
         None if fold_of_protein is None else Folds(fold_of_protein, validation.scorers.__getitem__)
     )
-    model = Model(card, scorer, TrainingVariants.of(variants[trusted]), folds)
+    model = Model(card, scorer, TrainingVariants.of(variants[trusted]), folds, selection.own)
     return Trained(model, variants, out_of_fold, estimator)
 
 
@@ -196,7 +225,7 @@ def _disease_genes_suffice(examples: Examples) -> bool:
 
 
 def _check_held(atlas: Atlas, variants: Variants) -> None:
-    if absent := _accessions(variants.protein[~atlas.held[variants.protein]]).split():
+    if absent := accessions(variants.protein[~atlas.held[variants.protein]]).split():
         raise UnusableFileError(
             atlas.folder,
             f"lacks {len(absent):,} of the proteins to train on ({listed(absent)}): build an atlas "
@@ -217,17 +246,23 @@ def _measurements(
     )
 
 
-def _version(scorer: Scorer) -> str:
-    return hashlib.sha256(b"".join(a.tobytes() for a in scorer.arrays().values())).hexdigest()[:8]
+def _version(scorer: Scorer, own: Sequence[OwnFeature]) -> str:
+    arrays = [*scorer.arrays().values(), *(part for one in own for part in (one.keys, one.values))]
+    return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
+
+
+def _feature_entries(features: Sequence[Feature], typical: np.ndarray | None) -> list[FeatureEntry]:
+    entries = [
+        FeatureEntry(code=f.code, name=f.name, group=f.group, meaning=f.meaning) for f in features
+    ]
+    for entry, value in zip(entries, [] if typical is None else typical.tolist(), strict=False):
+        entry["typical"] = value
+    return entries
 
 
 def _atlas_entry(atlas: Atlas) -> AtlasEntry:
     own = atlas.fingerprint != shipped_atlas().fingerprint
     return {"fingerprint": atlas.fingerprint, "folder": str(atlas.folder.resolve()) if own else ""}
-
-
-def _accessions(protein: np.ndarray) -> str:
-    return " ".join(human_proteome().accessions[index] for index in np.unique(protein))
 
 
 def _histogram(values: NDArray[np.float32], pathogenic: NDArray[np.bool_]) -> Histogram:

@@ -16,6 +16,7 @@ from deogen.model.card import (
     EvidenceFigures,
     Figures,
     KindOfGene,
+    OwnGain,
     ScoreBin,
 )
 from deogen.stats import (
@@ -104,6 +105,22 @@ def calls_by_outside_threshold(
     return deleterious
 
 
+def paired_gain(
+    codes: list[str], rows: OutOfFold, without: NDArray[np.float64], seed: int
+) -> OwnGain:
+    """How much better the scores of `rows` are than those `without` some features."""
+    resamples, labels = Resamples(rows.cluster, RESAMPLES, seed), rows.pathogenic
+    pooled = resamples.aucs(np.column_stack([rows.score, without]), labels)[0]
+    gain = (auc(rows.score, labels) or 0) - (auc(without, labels) or 0)
+    genes, ours = gene_aucs(rows.score, labels, rows.protein)
+    by_gene = ours - gene_aucs(without, labels, rows.protein)[1]
+    return OwnGain(
+        codes=codes,
+        auc=_figure(gain, pooled[:, 0] - pooled[:, 1], len(np.unique(rows.cluster))),
+        within_gene_auc=_mean_over_genes(genes, by_gene, rows, resamples),
+    )
+
+
 def kind_of_gene(
     protein: NDArray, labelled_protein: NDArray, labels: NDArray[np.bool_]
 ) -> NDArray[np.intp]:
@@ -166,24 +183,30 @@ def _accuracy(name: str, rows: OutOfFold, part: NDArray, resamples: Resamples) -
     resampled_aucs = list(map(auc_of_counts, pathogenic_ranks, benign_ranks))
     metrics["auc"] = _figure(auc(score, pathogenic), resampled_aucs, clusters)
 
-    proteins, first_rows = np.unique(protein, return_index=True)
     genes, aucs = gene_aucs(score, pathogenic, protein)
-    gene_rows = part[first_rows[proteins.searchsorted(genes)]]
-    weights = resamples.weights(gene_rows)
-    metrics["within_gene_auc"] = _figure(
-        float(aucs.mean()) if len(genes) else None,
-        _shares((weights * aucs).sum(axis=1), weights.sum(axis=1)),
-        len(np.unique(rows.cluster[gene_rows])),
-    )
+    metrics["within_gene_auc"] = _mean_over_genes(genes, aucs, rows, resamples)
     return {
         "name": name,
         "variants": len(part),
         "pathogenic": int(pathogenic.sum()),
-        "proteins": len(proteins),
+        "proteins": len(np.unique(protein)),
         "clusters": clusters,
         "genes_compared": len(genes),
         "metrics": metrics,
     }
+
+
+def _mean_over_genes(
+    genes: NDArray, values: NDArray, rows: OutOfFold, resamples: Resamples
+) -> Estimate:
+    proteins, first_rows = np.unique(rows.protein, return_index=True)
+    gene_rows = first_rows[proteins.searchsorted(genes)]
+    weights = resamples.weights(gene_rows)
+    return _figure(
+        float(values.mean()) if len(genes) else None,
+        _shares((weights * values).sum(axis=1), weights.sum(axis=1)),
+        len(np.unique(rows.cluster[gene_rows])),
+    )
 
 
 def _reliability(rows: OutOfFold, resamples: Resamples) -> list[ScoreBin]:

@@ -95,7 +95,7 @@ class Predictor:
         evidence_score = scorer.inputs.evidence_scores(filled, variants.protein, runs)
         points = None
         if self.calibrated and evidence_score is not None:
-            points = model.card.calibration.points(evidence_score)
+            points = model.points(evidence_score, variants.protein)
         scores = Scores(
             score=score,
             deleterious=score > model.threshold,

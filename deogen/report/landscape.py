@@ -54,14 +54,15 @@ def landscape_of(predictor: Predictor, protein: Protein) -> Landscape:
     scores = np.full((len(protein), len(AMINO_ACIDS)), np.nan)
     deleterious = np.zeros(scores.shape, bool)
     conservation = np.full(len(protein), np.nan, np.float32)
-    codes = [feature.code for feature in predictor.model.features]
+    codes = [group.code for group in predictor.model.groups]
     variants, missense = predictor.substitutions(protein)
     for start in range(0, len(variants), _CHUNK):
         chunk = variants[start : start + _CHUNK]
         scored, rows = predictor.score(chunk), chunk.position - 1
         scores[rows, chunk.mutant] = scored.score
         deleterious[rows, chunk.mutant] = scored.deleterious
-        conservation[rows] = scored.inputs[:, codes.index("CI")]
+        if "CI" in codes:
+            conservation[rows] = scored.inputs[:, predictor.model.group_columns[codes.index("CI")]]
     start_lost = variants.position[~missense] - 1
     scores[start_lost], deleterious[start_lost] = np.nan, False
     domains, threshold = predictor.domains(protein), predictor.model.threshold

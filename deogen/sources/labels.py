@@ -14,6 +14,7 @@ from deogen.io.lines import STDIN
 from deogen.io.tables import Table
 from deogen.sources.label_rows import FATES, KEPT, LabelRows, as_table, label_rows, left_out, plain
 from deogen.sources.label_variants import NO_VARIANT, row_variants
+from deogen.variants.humsavar import CATEGORIES, Humsavar
 from deogen.variants.readers.tables import open_table
 from deogen.variants.substitution import Variants
 
@@ -68,20 +69,31 @@ class Labels:
 
 
 def read_labels(
-    paths: Sequence[Path],
+    paths: Sequence[Path] = (),
     *,
     positive: str | Collection[str] | None = None,
     exclude: Sequence[Path] = (),
     min_stars: int = 0,
+    humsavar: bool = False,
 ) -> Labels:
     """Read Humsavar, ClinVar's tables, or any table of protein, change and label.
 
     `positive` names the harmful label or labels where they are not obvious. The variants of the
     `exclude` files are left out whatever their label there, if any. `min_stars` applies to the
-    files that give a review status.
+    files that give a review status. `humsavar` adds the Humsavar that ships with deogen.
     """
     tables = [(path, _opened(path)) for path in map(Path, paths)]
-    return _merged(tables, positive, exclude, min_stars)
+    return _merged(
+        tables + _shipped_humsavar() if humsavar else tables, positive, exclude, min_stars
+    )
+
+
+def _shipped_humsavar() -> list[tuple[Path, Table]]:
+    known = Humsavar()
+    names = known.variants.names()
+    columns = {"accession": names["accession"], "FTId": "-", "change": names["variant"]}
+    frame = pd.DataFrame(columns | {"category": np.array(CATEGORIES)[known.category]})
+    return [(known.path, as_table(frame))]
 
 
 def _opened(path: Path) -> Table:

@@ -28,8 +28,8 @@ class Humsavar:
     """One row for each variant, in the order of `Variants.key`."""
 
     def __init__(self) -> None:
-        path = shipped("features") / "humsavar" / "humsavar.npz"
-        with open_archive(path, FORMAT_VERSION, "install deogen again") as arrays:
+        self.path = shipped("features") / "humsavar" / "humsavar.npz"
+        with open_archive(self.path, FORMAT_VERSION, "install deogen again") as arrays:
             self._keys = arrays["key_steps"].cumsum(dtype=np.int64)
             self.category: NDArray[np.uint8] = arrays["category"]  # an index into `CATEGORIES`
             self.rs_number: NDArray[np.uint32] = arrays["rs_number"]

@@ -20,6 +20,7 @@ from deogen.model.training import train
 from deogen.prediction.predictor import Predictor, load_predictor
 from deogen.prediction.stand_in import median_gene
 from deogen.sources.assay import Assay
+from deogen.sources.feature_tables import read_feature_tables
 from deogen.sources.labels import read_labels
 from deogen.stats import auc
 from deogen.variants.proteome import NOT_IN_PROTEOME, human_proteome
@@ -279,3 +280,68 @@ def test_training_replaces_neither_its_labels_nor_a_strangers_file(
         (tmp_path / "model.npz").touch()
     assert run("train", "--labels", path, "--overwrite", "-o", tmp_path)[0] == 2
     assert path.read_bytes() == label_file.read_bytes()
+
+
+@pytest.fixture(scope="module")
+def feature_table(labels, tmp_path_factory):
+    noise = np.random.default_rng(2).normal(size=(2, len(labels)))
+    columns = {"planted": 3 * labels.pathogenic + noise[0], "noise": noise[1]}
+    path = tmp_path_factory.mktemp("features") / "mine.csv"
+    pd.DataFrame(labels.variants.names() | columns).drop(columns="gene").to_csv(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("used", "other", "verdict"), [("planted", "noise", "a gain"), ("noise", "planted", "no gain")]
+)
+def test_a_planted_feature_is_a_gain_and_noise_is_none(
+    run, label_file, feature_table, tmp_path, used, other, verdict
+):
+    table = shutil.copy(feature_table, tmp_path)
+    options = "--feature-table", table, "--features", f"pr,LM,AA,{used}", "--folds", 3
+    _, output, log = run("train", "--labels", label_file, *options, "-o", tmp_path / "m")
+    assert f"): {verdict}" in output.split("less the same folds")[1].splitlines()[1]
+    assert f"The column {other} is unused" in log
+
+    row = pd.read_csv(table).iloc[0]
+    before = deogen.predict(row.accession, row.variant, model=tmp_path / "m")
+    Path(table).unlink()
+    moved = (tmp_path / "m").rename(tmp_path / "elsewhere")
+    after = deogen.predict(row.accession, row.variant, model=moved)
+    assert (after.score, list(after.contributions)) == (before.score, ["PR", "LM", "AA", used])
+    assert after.features[used] == pytest.approx(row[used])
+    assert deogen.predict("TP53", "R175H", model=moved).features[used] is None
+    assert run("report", "TP53", "R175H", "--model", moved, "-o", tmp_path / "r.html")[0] == 0
+
+
+def test_a_users_feature_never_reaches_the_evidence(trained, labels, scans, feature_table):
+    own = read_feature_tables([feature_table]).features
+    rows = train(labels, name="m", scans=scans, own_features=own, n_folds=3).out_of_fold
+    assert auc(rows.score, rows.pathogenic) > 0.97
+    plain = auc(trained.out_of_fold.evidence_score, rows.pathogenic)
+    assert auc(rows.evidence_score, rows.pathogenic) == pytest.approx(plain, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ([], "--fill-gaps"),
+        (["--features", "PR,nosuch"], "'nosuch'"),
+        (["--features", "PR,ME"], "give --scans"),
+        (["--features", "noise"], "at least one"),
+    ],
+)
+def test_gaps_and_unknown_features_are_refused_before_any_work(
+    run, label_file, feature_table, tmp_path, options, words
+):
+    pd.read_csv(feature_table)[5:].to_csv(tmp_path / "gaps.csv", index=False)
+    arguments = "--labels", label_file, "--feature-table", tmp_path / "gaps.csv", *options
+    status, _, log = run("train", *arguments, "-o", tmp_path / "m")
+    assert (status, words in log.splitlines()[-1], "Cross-validating" in log) == (2, True, False)
+
+
+def test_the_shipped_humsavar_serves_as_labels_alone_or_with_a_users(label_file, labels):
+    alone, both = read_labels(humsavar=True), read_labels([label_file], humsavar=True)
+    assert alone.counts["rows"] == 82_518
+    assert 200 < np.count_nonzero(~alone.trusted) < 600  # the haemoglobins that it calls benign
+    assert len(both) - len(alone) == pytest.approx(len(labels), abs=15)
