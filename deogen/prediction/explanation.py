@@ -93,11 +93,13 @@ def explain(
     protein: Protein,
     change: Substitution,
     domain: str,
+    homologs: int,
 ) -> Explanation:
     """`inputs` are one variant's, by code, in the model's order; `domain` names its domain."""
     values = defaultdict(
         lambda: math.nan, {code: value for code, value in inputs.items() if value is not None}
     )
+    values.setdefault("FA", homologs)  # Findings ask for it, even of a model that does not.
     row = model.scorer.inputs.filled(np.array([[values[code] for code in inputs]], np.float32))
     _, (shares,) = model.scorer.forest.explain(row, np.arange(len(inputs)))
     share_of = dict(zip(inputs, shares.tolist(), strict=True))

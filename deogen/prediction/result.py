@@ -157,7 +157,7 @@ class Prediction:
     def _explanation(self) -> Explanation:
         predictor, protein, change = vars(self)["_predictor"], self.protein, self.substitution
         _, domain = domain_at(predictor, protein, change.position)
-        return explain(predictor.model, self.inputs, protein, change, domain)
+        return explain(predictor.model, self.inputs, protein, change, domain, self.alignment_depth)
 
     @property
     def _named(self) -> str:
@@ -169,7 +169,7 @@ class Prediction:
     def _level(self) -> str:
         points = self.evidence_points
         if points is None or self.evidence_score is None:
-            return "The result gives no evidence under PP3 or BP4."
+            return ""  # The note says why there is no level.
         judged = f"The evidence score, which judges the change alone, is {self.evidence_score:.3f}"
         if self.withheld:  # The note says why.
             return f"{judged}."
