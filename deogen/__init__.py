@@ -9,15 +9,27 @@ from typing import TYPE_CHECKING, Any
 from deogen.errors import DeogenError
 
 if TYPE_CHECKING:
+    from deogen.imputation.api import Imputation, impute
     from deogen.prediction.api import predict, predict_many, scan
     from deogen.prediction.result import Prediction
     from deogen.variants.errors import VariantError
 
 __version__ = "0.1.0"
-__all__ = ["DeogenError", "Prediction", "VariantError", "predict", "predict_many", "scan"]
+__all__ = [
+    "DeogenError",
+    "Imputation",
+    "Prediction",
+    "VariantError",
+    "impute",
+    "predict",
+    "predict_many",
+    "scan",
+]
 
 # Imported on first use, so that a command pays only for what it needs.
 _MODULE_OF = {
+    "impute": "imputation.api",
+    "Imputation": "imputation.api",
     "predict": "prediction.api",
     "predict_many": "prediction.api",
     "scan": "prediction.api",

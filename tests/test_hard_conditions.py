@@ -23,7 +23,7 @@ PACKAGE = Path(deogen.__file__).parent
 # Modules at the top of the package, such as errors and parallel, lie below all of these.
 LAYERS = [
     *("io", "drawing", "variants", "sources", "alignment", "features", "model", "prediction"),
-    *("report", "benchmark", "server", "build", "cli"),
+    *("imputation", "report", "benchmark", "server", "build", "cli"),
 ]
 DEOGEN = ["-m", "deogen"]
 PREDICT = [*DEOGEN, "predict", "P36897", "N45S"]

@@ -17,6 +17,7 @@ from deogen.errors import DeogenError
 COMMANDS = (
     "predict",
     "scan",
+    "impute",
     "report",
     "serve",
     "train",

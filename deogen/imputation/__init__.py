@@ -1,0 +1,1 @@
+"""Filling in a partial mutational scan of one protein."""
