@@ -128,7 +128,7 @@ def benchmark_clinical(
     tables = comparison.tables()
     knowledge = [
         (analysis, *row)
-        for analysis in ("pooled", f"pooled{SEEN}")
+        for analysis in ("pooled_all", "pooled", f"pooled{SEEN}")
         for case in comparison.shared.get(analysis, ())
         for row in _knowledge(case, panel.methods)
     ]
@@ -145,16 +145,23 @@ def benchmark_clinical(
 def _add_pooled(
     comparison: Comparison, whole: Case, seen: NDArray[np.bool_], methods: Sequence[Method]
 ) -> None:
-    """A pooled AUC needs the same genes for all, so a gene that one has seen is apart for all."""
+    """A pooled AUC needs the same genes for all, so a gene that one has seen is apart for all.
+
+    The predictors that have seen none are also pooled over every gene.
+    """
     seen = seen & np.isfinite(whole.scores)
     whole, apart = replace(whole, pooled=True), np.any(seen, axis=1)
+    trained = np.any(seen, axis=0)
+    if apart.any() and np.isfinite(whole.scores[:, ~trained]).any(axis=0).sum() > 1:
+        case = replace(whole, scores=np.where(trained, np.nan, whole.scores))
+        comparison.add_as_given("pooled_all", [case], methods)
     if apart.all():
         cause = "a predictor was trained on the cluster of every gene, so they are pooled apart"
         comparison.problems.append(Problem("pooled", whole.group, whole.name, "", cause))
     else:
         comparison.add_as_given("pooled", [whole[~apart]], methods)
     if apart.any():
-        case = replace(whole[apart], seen=np.any(seen, axis=0))
+        case = replace(whole[apart], seen=trained)
         comparison.add_as_given(f"pooled{SEEN}", [case], methods)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from deogen.benchmark.measures import BALANCED, Measure, Metrics, has_enough
 from deogen.benchmark.ranking import Ranking, interval
-from deogen.benchmark.scorers import Method
+from deogen.benchmark.scorers import UNKNOWN_TRAINING, Method
 from deogen.errors import UsageError
 from deogen.parallel import core_count
 from deogen.stats import FEWEST_UNITS, Resamples
@@ -54,6 +54,12 @@ class Problem(NamedTuple):
     name: str
     predictor: str
     cause: str
+
+
+def nothing_to_compare(problems: Sequence[Problem]) -> UsageError:
+    causes = list(dict.fromkeys(f"{p.name}: {p.cause}" for p in problems if not p.predictor))
+    more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
+    return UsageError(f"Nothing can be compared ({'; '.join(causes[:3]) or 'no rows'}{more}).")
 
 
 @dataclass(frozen=True)
@@ -114,15 +120,13 @@ class Comparison:
     def tables(self) -> dict[str, pd.DataFrame]:
         """Raises if nothing at all could be compared."""
         if not self._rankings:
-            causes = [f"{p.name}: {p.cause}" for p in self.problems if not p.predictor]
-            more = f"; and {len(causes) - 3:,} more" if len(causes) > 3 else ""
-            raise UsageError(
-                f"Nothing can be compared ({'; '.join(causes[:3]) or 'no rows'}{more})."
-            )
+            raise nothing_to_compare(self.problems)
         return {
             "ranking": pd.concat(self._rankings, ignore_index=True),
             "pairs": pd.concat(self._pairs, ignore_index=True),
-            "results": pd.DataFrame(self._results).astype({"shared_rows": "Int64"}),
+            "results": pd.DataFrame(self._results).astype(
+                {"shared_rows": "Int64", "seen_in_training": "boolean"}
+            ),
             "problems": pd.DataFrame(self.problems, columns=Problem._fields),
         }
 
@@ -168,6 +172,7 @@ class Comparison:
             leads = rankings[BALANCED].pairs().set_index(["predictor", "other"])
             leads = leads.drop(columns="proteins").add_prefix("gene_balanced_")
             pairs = pairs.join(leads, ["predictor", "other"])
+        table["training"] = table.predictor.map({m.name: m.training for m in methods})
         table["resampled"] = ("genes" if by_genes else "variants") if self.bootstraps else ""
         for tables, made in ((self._rankings, table), (self._pairs, pairs)):
             tables.append(made.assign(analysis=analysis, group=group)[["analysis", "group", *made]])
@@ -243,6 +248,7 @@ class Comparison:
     def _on_own_rows(self, analysis: str, case: Case, column: int, method: Method) -> dict:
         known = np.isfinite(case.scores[:, column])
         scores, truth = case.scores[known, column], case.truth[known]
+        unseen = None if method.training == UNKNOWN_TRAINING else False
         measurable = np.ptp(scores) and not self.measure.problem(truth)
         return {
             "analysis": analysis,
@@ -251,7 +257,7 @@ class Comparison:
             "name": case.name,
             "predictor": method.name,
             "kind": method.kind,
-            "seen_in_training": bool(case.seen[column]),
+            "seen_in_training": bool(case.seen[column]) or unseen,
             "rows": len(known),
             "coverage": known.mean(),
             f"{self.measure.names[0]}_own_rows": (

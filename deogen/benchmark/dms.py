@@ -8,15 +8,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from deogen.benchmark.comparison import Case, Comparison, Problem
+from deogen.benchmark.comparison import Case, Comparison, Problem, nothing_to_compare
 from deogen.benchmark.leaderboard import Leaderboard
 from deogen.benchmark.measures import Correlation
 from deogen.benchmark.result import Result
-from deogen.benchmark.scorers import Panel, Scorer
+from deogen.benchmark.scorers import Method, Panel, Scorer
 from deogen.benchmark.subsets import CONFIDENT_PLDDT, ONE_NUCLEOTIDE, confidence, find_structure
 from deogen.errors import UnusableFileError, UsageError
-from deogen.sources.assay import GROUPS, UNMAPPED, Assay, canonical_positions
+from deogen.sources.assay import GROUPS, Assay
+from deogen.sources.targets import UNMAPPED, canonical_positions
+from deogen.stats import ranks
 from deogen.variants.residues import UNKNOWN
+
+MIN_COVERAGE = 0.05
+OUTLIERS = 10  # on each side
 
 
 def benchmark_dms(
@@ -25,7 +30,7 @@ def benchmark_dms(
     *,
     structures: Path | None = None,
     leaderboard: Path | None = None,
-    min_coverage: float = 0.05,
+    min_coverage: float | None = None,
     min_share: float = 0.2,
     bootstraps: int = 1000,
     seed: int = 0,
@@ -37,12 +42,14 @@ def benchmark_dms(
     ----------
     structures : a folder of predicted structures, to compare residues with and without one
     leaderboard : ProteinGym's published Spearman correlation by assay
-    min_coverage : the share of its target's substitutions that an assay must measure
+    min_coverage : the share of its target's substitutions that an assay must measure; by default
+        5%, or none for a single assay
     min_share : the share of an assay's rows that a predictor must score to be compared on it
     """
     panel = Panel(scorers)
     comparison = Comparison(Correlation(), min_share, bootstraps, seed, jobs)
     published = Leaderboard(Path(leaderboard)) if leaderboard else None
+    min_coverage = required_coverage(assays, min_coverage)
     used, left_out = usable_assays(assays, min_coverage)
     comparison.problems += left_out
     cases = [
@@ -65,18 +72,21 @@ def benchmark_dms(
     directions = results.predictor.map({m.name: m.direction for m in panel.methods})
     results["raw_spearman_own_rows"] = -directions * results.spearman_own_rows
     tables |= {"predictors": panel.table(), "assays": _described(assays), "agreement": agreement}
+    if len(used) == 1:
+        by_variant = _by_variant(used[0], cases[0], panel.methods, results)
+        tables |= (
+            {"by_variant": by_variant, "outliers": _outliers(by_variant)} if len(by_variant) else {}
+        )
     if published:
         tables["leaderboard"] = published.beside(used, results[results.analysis == "all"])
     settings = {"min_coverage": min_coverage, "min_share": min_share, "bootstraps": bootstraps}
-    return Result("dms", tables, comparison.shared, panel.notes(), settings | {"seed": seed})
+    notes = panel.notes() + _reversed(results[results.analysis == "all"])
+    return Result("dms", tables, comparison.shared, notes, settings | {"seed": seed})
 
 
-def list_assay_variants(assays: Sequence[Assay], min_coverage: float = 0.05) -> pd.DataFrame:
+def list_assay_variants(assays: Sequence[Assay], min_coverage: float | None = None) -> pd.DataFrame:
     """`mutant` counts along the assay's target, and `variant` along the human protein, if any."""
-    used, problems = usable_assays(assays, min_coverage)
-    if not used:
-        causes = "; ".join(f"{problem.name}: {problem.cause}" for problem in problems[:3])
-        raise UsageError(f"There is no assay to list ({causes}).")
+    used, _ = usable_assays(assays, min_coverage)
     tables = [
         pd.DataFrame({"assay": assay.name, "mutant": assay.changes}).join(
             pd.DataFrame(assay.variants.names(), dtype=str).set_index(np.flatnonzero(assay.mapped))
@@ -87,15 +97,15 @@ def list_assay_variants(assays: Sequence[Assay], min_coverage: float = 0.05) -> 
 
 
 def usable_assays(
-    assays: Sequence[Assay], min_coverage: float
+    assays: Sequence[Assay], min_coverage: float | None
 ) -> tuple[list[Assay], list[Problem]]:
-    """The assays that pass the coverage rule, by group, and why the others do not."""
+    """The assays that can be measured, by group, and why the others cannot. Raises if none can."""
     if repeated := [name for name, count in Counter(a.name for a in assays).items() if count > 1]:
         raise UsageError(f"Two assays are called {repeated[0]!r}; give each once.")
-    used, problems = [], []
+    used, problems, min_coverage = [], [], required_coverage(assays, min_coverage)
     for assay in sorted(assays, key=lambda assay: GROUPS.index(assay.group)):
-        if assay.problem:
-            problems.append(Problem("all", assay.group, assay.name, "", assay.problem))
+        if cause := assay.problem or Correlation().problem(assay.measured):
+            problems.append(Problem("all", assay.group, assay.name, "", cause))
         elif assay.coverage < min_coverage:
             cause = f"measures under {min_coverage * 100:g}% of its target's substitutions"
             problems.append(
@@ -108,7 +118,14 @@ def usable_assays(
                 problems.append(
                     Problem("all", assay.group, assay.name, "those keyed by protein", cause)
                 )
+    if not used:
+        raise nothing_to_compare(problems)
     return used, problems
+
+
+def required_coverage(assays: Sequence[Assay], given: float | None) -> float:
+    """The rule keeps sparse assays out of a mean over assays, so one alone need not pass it."""
+    return MIN_COVERAGE * (len(assays) > 1) if given is None else given
 
 
 def _well_covered(cases: list[Case], min_share: float) -> list[Case]:
@@ -152,7 +169,7 @@ def _by_structure(
 
 
 def _agreement(assays: list[Assay], problems: list[Problem]) -> pd.DataFrame:
-    """The correlation of each two assays of one protein: a rough ceiling for any predictor."""
+    """The correlation of each two assays of one protein."""
     measure, rows = Correlation(), []
     for one, other in combinations(assays, 2):
         if one.protein_name == other.protein_name:
@@ -179,6 +196,60 @@ def _measured_in_both(one: Assay, other: Assay) -> tuple[np.ndarray, np.ndarray]
         moved * UNKNOWN + shorter.mutant, longer.key, return_indices=True
     )
     return shorter.measured[here], longer.measured[there]
+
+
+def _reversed(results: pd.DataFrame) -> list[str]:
+    """An assay is never turned to agree, but one that looks upside down is pointed out."""
+    correlations = results.groupby("name", sort=False).spearman_own_rows
+    opposed = (correlations.max() < 0) & (correlations.min() < -0.1)
+    return [
+        f"Every predictor disagrees with {name}, whose higher values were taken as fitter; if they "
+        "mean more damage, give --score-column COLUMN:higher."
+        for name in opposed.index[opposed]
+    ]
+
+
+def _by_variant(
+    assay: Assay, case: Case, methods: Sequence[Method], results: pd.DataFrame
+) -> pd.DataFrame:
+    """Each measurement beside each predictor's score, best predictor first, if it is unseen."""
+    compared = results[(results.analysis == "all") & results.shared_rows.notna()]
+    names, tables = [method.name for method in methods], []
+    for name in compared.sort_values("spearman", ascending=False, kind="stable").predictor:
+        scores = case.scores[:, names.index(name)]
+        known = np.isfinite(scores)
+        table = {
+            "name": assay.name,
+            "predictor": name,
+            "mutant": np.array(assay.changes)[known],
+            "measured": assay.measured[known],
+            "predicted": scores[known] * methods[names.index(name)].direction,
+            "measured_percentile": _percentiles(case.truth[known]),
+            "predicted_percentile": _percentiles(scores[known]),
+        }
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+
+def _percentiles(values: np.ndarray) -> np.ndarray:
+    order = ranks(values)
+    return 100 * (order - 0.5) / len(order)
+
+
+def _outliers(by_variant: pd.DataFrame) -> pd.DataFrame:
+    """Of each predictor, the rows that are furthest from it in rank, to either side."""
+    table = by_variant.assign(
+        difference=by_variant.measured_percentile - by_variant.predicted_percentile
+    )
+    sides = [
+        side
+        for _, rows in table.groupby("predictor", sort=False)
+        for side in (
+            rows[rows.difference > 0].nlargest(OUTLIERS, "difference"),
+            rows[rows.difference < 0].nsmallest(OUTLIERS, "difference"),
+        )
+    ]
+    return pd.concat(sides, ignore_index=True)
 
 
 def _described(assays: Sequence[Assay]) -> pd.DataFrame:

@@ -1,135 +1,38 @@
-"""The outcome of a benchmark: its tables, its sections with their figures, and one page."""
+"""The outcome of a benchmark: tables, figures and one page."""
 
 import json
-import re
-from base64 import b64encode
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
-from matplotlib.figure import Figure
 
 from deogen import __version__
-from deogen.benchmark import figures
-from deogen.benchmark.comparison import SEEN, Case
-from deogen.benchmark.figures import as_svg
+from deogen.benchmark.comparison import Case
 from deogen.benchmark.measures import BALANCED
-from deogen.benchmark.scorers import SCAN
-from deogen.benchmark.subsets import CONFIDENT_PLDDT
+from deogen.benchmark.scorers import UNKNOWN_TRAINING
+from deogen.benchmark.sections import MAIN, Drawn, Section, close_ups, sections
+from deogen.drawing import Figure
 from deogen.errors import UnusableFileError
 from deogen.io.files import written_whole
 from deogen.io.output import Destination
 from deogen.prediction.writers import write
-from deogen.report.pages import STATIC
+from deogen.report.pages import STATIC, TEMPLATES
 from deogen.sources.assay import Assay
 from deogen.templating import environment
 from deogen.variants.errors import listed
 
-MOST_GENES, MOST_CURVES = 40, 6
-
-_GROUPS = {
-    "human": "Human proteins",
-    "yeast": "Yeast proteins",
-    "bacterial": "Bacterial proteins",
-    "viral": "Viral proteins",
-    "other": "Other proteins",
-    "benign": "Pathogenic against benign",
-    "gnomad": "Pathogenic against gnomAD",
-}
-_ANALYSES = {
-    "well_covered": "the assays that most predictors cover",
-    "all": "every assay",
-    "one_nucleotide": "substitutions that one nucleotide change can reach",
-    "structured": f"residues with a confident structure (pLDDT of {CONFIDENT_PLDDT} or more)",
-    "unstructured": "residues of the same assays without a confident structure",
-    "pooled": "all genes pooled",
-    "by_gene": "gene by gene",
-    "with_scans": "beside a scan, on the variants that it measured",
-}
-MAIN = ("well_covered", "all", "pooled", "by_gene", "with_scans")
-
-
-@dataclass(frozen=True)
-class Section:
-    analysis: str
-    group: str
-    ranking: pd.DataFrame
-
-    @property
-    def seen(self) -> bool:
-        return self.analysis.endswith(SEEN)
-
-    @property
-    def main(self) -> bool:
-        return self.analysis.removesuffix(SEEN) in MAIN
-
-    @property
-    def title(self) -> str:
-        apart = " (seen in training)" if self.seen else ""
-        analysis = _ANALYSES[self.analysis.removesuffix(SEEN)]
-        return f"{_GROUPS[self.group]}: {analysis}{apart}"
-
-
-def sections(tables: Mapping[str, pd.DataFrame]) -> list[Section]:
-    """The headline first, then its subsets, then whatever includes training proteins."""
-    groups = tables["ranking"].groupby(["analysis", "group"], sort=False)
-    found = [Section(analysis, group, table) for (analysis, group), table in groups]
-    return sorted(found, key=lambda s: (s.seen, not s.main, list(_GROUPS).index(s.group)))
-
-
-def draw(
-    section: Section, metric: str, tables: Mapping[str, pd.DataFrame], shared: Sequence[Case]
-) -> dict[str, tuple[str, Figure]]:
-    """A section's figures by file name, each with its caption."""
-    results, stem = tables["results"], f"{section.group}_{section.analysis}"
-    results = results[(results.analysis == section.analysis) & (results.group == section.group)]
-    results = results[results.shared_rows.notna()]
-    cases = sorted((c for c in shared if c.group == section.group), key=lambda c: -len(c.truth))
-    baselines = set(tables["predictors"].query("baseline").predictor)
-    leaders = _leaders(list(section.ranking.predictor), baselines)
-    pooled, clinical = section.analysis.startswith("pooled"), metric == "roc_auc"
-    drawn = {}
-    if not pooled:
-        caption = "Ranking, with 95% intervals. The number of proteins is in brackets."
-        drawn[f"{stem}_ranking"] = caption, figures.ranking(section.ranking, metric)
-    if not pooled and not section.analysis.startswith("well_covered"):
-        shown = cases[:MOST_GENES] if clinical else cases
-        caption = "AUC by gene" if clinical else "Correlations by assay"
-        if len(shown) < len(cases):
-            caption += f", for the {len(shown)} of {len(cases):,} with most variants"
-        rows = results[results.name.isin([case.name for case in shown])]
-        drawn[f"{stem}_{metric}"] = f"{caption}.", figures.by_case(rows, metric, leaders)
-    if clinical and (pooled or section.group == "gnomad" or len(cases) <= MOST_CURVES):
-        column_of = {name: i for i, name in enumerate([*tables["predictors"].predictor, SCAN.name])}
-        for case in cases[:MOST_CURVES]:
-            own = results[results.name == case.name].sort_values(metric, ascending=False)
-            columns = {name: column_of[name] for name in _leaders(list(own.predictor), baselines)}
-            harmful = int(np.sum(case.truth))
-            caption = (
-                f"ROC and precision-recall curves for {case.name}: {harmful:,} pathogenic variants "
-                f"against {len(case.truth) - harmful:,}."
-            )
-            name = re.sub(r"[^A-Za-z0-9_-]+", "_", case.name)[:80]
-            drawn[f"{stem}_curves_{name}"] = caption, figures.curves(case, columns)
-    return drawn
-
-
-def _leaders(ranked: list[str], baselines: set[str]) -> list[str]:
-    """The best few. A scan is always among them, and a baseline only if there is room."""
-    by_claim = sorted(ranked, key=lambda name: (name != SCAN.name, name in baselines))
-    chosen = by_claim[: figures.HIGHLIGHTED]
-    return [name for name in ranked if name in chosen]
-
-
 FORMAT_VERSION = 1
 RECORD, PAGE, FIGURES = "benchmark.json", "index.html", "figures"
-_TABLES = "ranking pairs results problems predictors assays agreement leaderboard gene_knowledge"
+_TABLES = (
+    "ranking pairs results problems predictors assays agreement leaderboard gene_knowledge "
+    "by_variant outliers supervised supervised_by_assay"
+)
 OWN_FILES = [RECORD, PAGE, *(f"{name}.tsv" for name in _TABLES.split())]
 _SHOWN_IN_TERMINAL = 15
 
@@ -150,38 +53,40 @@ class Result:
 
     @property
     def figures(self) -> dict[str, Figure]:
-        return {name: figure for _, drawn in self._drawn for name, (_, figure) in drawn.items()}
+        """By name. Each shows in a notebook, and its `save` writes SVG or PNG."""
+        groups = [*(drawn for _, drawn in self._drawn), *self._close_ups.values()]
+        return {one.name: one.figure for drawn in groups for one in drawn}
 
     @cached_property
-    def _drawn(self) -> list[tuple[Section, dict[str, tuple[str, Figure]]]]:
+    def _drawn(self) -> list[tuple[Section, list[Drawn]]]:
         return [
-            (s, draw(s, self.metric, self.tables, self.shared[s.analysis]) if s.main else {})
-            for s in sections(self.tables)
+            (section, list(section.draw(self.shared[section.analysis])) if section.main else [])
+            for section in sections(self.tables, self.metric)
         ]
 
     @cached_property
-    def _svgs(self) -> dict[str, str]:
-        return {name: as_svg(figure) for name, figure in self.figures.items()}
+    def _close_ups(self) -> dict[str, list[Drawn]]:
+        return close_ups(self.tables)
 
     def summary(self) -> str:
-        """The top of each main ranking, as text."""
+        """The top of each main ranking and its verdict, as text."""
         parts = []
-        for section in sections(self.tables):
+        for section in sections(self.tables, self.metric):
             if section.main:
                 columns = ["rank", "predictor", "kind", "proteins", "rank_score", self.metric]
-                columns += [BALANCED] * section.analysis.startswith("pooled")
-                shown = section.ranking[columns].head(_SHOWN_IN_TERMINAL).astype({"rank": "string"})
-                text = shown.fillna({"rank": "-"}).to_string(
-                    index=False, na_rep="-", float_format="{:.3f}".format
+                table = section.ranking[columns + [BALANCED] * section.pooled]
+                verdict = textwrap.fill(section.verdict, 100)
+                parts.append(
+                    f"{section.title}\n{_as_text(table.astype({'rank': 'string'}))}\n{verdict}"
                 )
-                more = len(section.ranking) - len(shown)
-                parts.append(f"{section.title}\n{text}" + f"\n and {more} more" * bool(more))
+        if len(supervised := self.tables.get("supervised", pd.DataFrame())):
+            parts.append(f"Trained on four fifths of each scan: Spearman\n{_as_text(supervised)}")
         return "\n\n".join(parts)
 
     def omissions(self) -> list[str]:
         """A line for each cause that leaves something out of a main analysis."""
         problems = self.tables["problems"]
-        main = problems[problems.analysis.isin(MAIN)]
+        main = problems[problems.analysis.isin([*MAIN, "supervised"])]
         causes = main.cause.str.replace(r" \([^()]*\)$", "", regex=True)
         names = self.tables["predictors"].query("not baseline").predictor
         absent = names[~names.isin(self.tables["ranking"].predictor)]
@@ -199,7 +104,9 @@ class Result:
             result=self,
             tables=self.tables,
             drawn=self._drawn,
-            images={name: b64encode(svg.encode()).decode() for name, svg in self._svgs.items()},
+            close_ups=self._close_ups,
+            parts=TEMPLATES.get_template("parts.html").module,
+            unknown=UNKNOWN_TRAINING,
             style=(STATIC / "page.css").read_text("utf-8"),
             version=__version__,
         )
@@ -213,8 +120,8 @@ class Result:
             for table_name, table in self.tables.items():
                 write_table(table, scratch / f"{table_name}.tsv")
             (scratch / FIGURES).mkdir()
-            for figure, svg in self._svgs.items():
-                (scratch / FIGURES / f"{figure}.svg").write_text(svg, "utf-8")
+            for figure_name, figure in self.figures.items():
+                (scratch / FIGURES / f"{figure_name}.svg").write_text(figure.svg, "utf-8")
             (scratch / PAGE).write_text(self.page(), "utf-8")
             files = sorted(p.relative_to(scratch).as_posix() for p in scratch.rglob("*.*"))
             record = {"format_version": FORMAT_VERSION, "deogen": __version__, "kind": self.kind}
@@ -225,6 +132,12 @@ class Result:
                 path.unlink()
             for file in (RECORD, *files):
                 (scratch / file).replace(folder / file)
+
+
+def _as_text(table: pd.DataFrame) -> str:
+    shown = table.head(_SHOWN_IN_TERMINAL).fillna({"rank": "-"})
+    text = shown.to_string(index=False, na_rep="-", float_format="{:.3f}".format)
+    return text + f"\n and {len(table) - len(shown)} more" * (len(table) > len(shown))
 
 
 def prepare_folder(folder: Path) -> list[Path]:

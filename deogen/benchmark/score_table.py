@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from deogen.benchmark.scorers import DIRECTIONS, KINDS, UNTRAINED, Method, Scorer
+from deogen.benchmark.scorers import APART, DIRECTIONS, KINDS, Method, Scorer
 from deogen.errors import UnusableFileError, UsageError
 from deogen.features.atlas import shipped_atlas
 from deogen.io.lines import read_lines
@@ -60,12 +60,7 @@ class Column:
 
     @property
     def method(self) -> Method:
-        if self.trained_on:
-            training = "its training clusters are apart"
-        elif self.kind in ("unsupervised", "empirical"):
-            training = UNTRAINED
-        else:
-            training = "unknown, so its figures may be optimistic"
+        training = APART if self.trained_on else ""
         return Method(self.name, self.kind, DIRECTIONS[self.damaging], training)
 
 

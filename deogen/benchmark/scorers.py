@@ -33,6 +33,7 @@ DIRECTIONS = {"higher": 1, "lower": -1}
 UNTRAINED = "learns from no labels"
 OUT_OF_FOLD = "out of fold"
 APART = "its training clusters are apart"
+UNKNOWN_TRAINING = "unknown, so its figures may be optimistic"
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,13 @@ class Method:
     name: str
     kind: str
     direction: int  # 1 if higher is more damaging, -1 if lower is
-    training: str = UNTRAINED  # how its training data is kept out of the result
+    training: str = ""  # by default unknown, unless its kind learns from no labels
     baseline: bool = False  # a matrix or a single feature, which figures highlight last
+
+    def __post_init__(self) -> None:
+        if not self.training:
+            unlabelled = self.kind in ("unsupervised", "empirical", "experiment")
+            object.__setattr__(self, "training", UNTRAINED if unlabelled else UNKNOWN_TRAINING)
 
 
 SCAN = Method("Mutational scan", "experiment", 1)
