@@ -6,7 +6,7 @@ from deogen.benchmark.clinical import (
     list_clinical_variants,
     read_clinical,
 )
-from deogen.benchmark.dms import benchmark_dms, list_assay_variants
+from deogen.benchmark.dms import benchmark_dms, list_assay_variants, read_assay
 from deogen.benchmark.result import Result
 from deogen.benchmark.score_table import Column, TableScores
 from deogen.benchmark.scorers import AlignmentScores, Matrices, Method, ModelScores, Scorer
@@ -28,6 +28,7 @@ __all__ = [
     "benchmark_dms",
     "list_assay_variants",
     "list_clinical_variants",
+    "read_assay",
     "read_clinical",
     "read_scans",
     "read_score_set",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -12,16 +13,61 @@ from deogen.benchmark.comparison import Case, Comparison, Problem, nothing_to_co
 from deogen.benchmark.leaderboard import Leaderboard
 from deogen.benchmark.measures import Correlation
 from deogen.benchmark.result import Result
-from deogen.benchmark.scorers import Method, Panel, Scorer
+from deogen.benchmark.scorers import DIRECTIONS, Method, Panel, Scorer
 from deogen.benchmark.subsets import CONFIDENT_PLDDT, ONE_NUCLEOTIDE, confidence, find_structure
+from deogen.benchmark.supervised import read_splits, supervised_tables
 from deogen.errors import UnusableFileError, UsageError
+from deogen.imputation.scan_table import read_scan
 from deogen.sources.assay import GROUPS, Assay
 from deogen.sources.targets import UNMAPPED, canonical_positions
 from deogen.stats import ranks
+from deogen.variants.readers.records import Reading
 from deogen.variants.residues import UNKNOWN
 
 MIN_COVERAGE = 0.05
 OUTLIERS = 10  # on each side
+
+
+def read_assay(
+    source: Path | str | pd.DataFrame,
+    protein: str | None = None,
+    *,
+    score_column: str | None = None,
+    damaging: str = "lower",
+    offset: int = 0,
+    average_repeats: bool = False,
+    reading: Reading | None = None,
+) -> Assay:
+    """A scan of one human protein, from any table of variants that `predict` reads.
+
+    Parameters
+    ----------
+    source : a file or DataFrame, such as one with the columns `variant` and `fitness`
+    protein : needed unless the rows name it
+    score_column : needed unless it has a usual name, or is the only other column
+    damaging : the harmful end of the scores, "lower" or "higher"; higher ones are negated
+    offset : added to the table's positions
+    average_repeats : take repeated variants as replicates, rather than refuse them
+    reading : the sheet and the columns that hold the variants, if they are not obvious
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"variant": ["R175H", "R248Q"], "fitness": [0.1, 0.2]})
+    >>> read_assay(table, "TP53").changes
+    ['R175H', 'R248Q']
+    """
+    if damaging not in DIRECTIONS:
+        raise UsageError(f"The damaging end of a scan is 'lower' or 'higher', not {damaging!r}.")
+    assay = read_scan(
+        source,
+        protein,
+        score_column=score_column,
+        error_column="",
+        reading=reading,
+        average_repeats=average_repeats,
+        offset=offset,
+    ).assay
+    return replace(assay, measured=-DIRECTIONS[damaging] * assay.measured)
 
 
 def benchmark_dms(
@@ -30,6 +76,8 @@ def benchmark_dms(
     *,
     structures: Path | None = None,
     leaderboard: Path | None = None,
+    supervised: bool = False,
+    supervised_leaderboard: Path | None = None,
     min_coverage: float | None = None,
     min_share: float = 0.2,
     bootstraps: int = 1000,
@@ -40,16 +88,29 @@ def benchmark_dms(
 
     Parameters
     ----------
+    assays : from `read_assay`, `read_scans` or `read_score_set`; one alone is also drawn in detail
+    scorers : the predictors, such as `ModelScores`, `TableScores` and `Matrices`
     structures : a folder of predicted structures, to compare residues with and without one
-    leaderboard : ProteinGym's published Spearman correlation by assay
+    leaderboard : ProteinGym's published zero-shot Spearman correlation by assay
+    supervised : also train `impute` on four fifths of each human assay, in three kinds of fold
+    supervised_leaderboard : a folder of ProteinGym's values for those folds; implies `supervised`
     min_coverage : the share of its target's substitutions that an assay must measure; by default
         5%, or none for a single assay
     min_share : the share of an assay's rows that a predictor must score to be compared on it
+
+    Examples
+    --------
+    >>> from deogen.benchmark import Matrices
+    >>> table = pd.DataFrame({"variant": [f"R{n}{m}" for n in (175, 248) for m in "KHQESTALGCFWD"]})
+    >>> assay = read_assay(table.assign(fitness=[*range(13, 0, -1)] * 2), "TP53")
+    >>> benchmark_dms([assay], [Matrices()]).tables["ranking"].predictor[0]
+    'BLOSUM62'
     """
     panel = Panel(scorers)
     comparison = Comparison(Correlation(), min_share, bootstraps, seed, jobs)
     published = Leaderboard(Path(leaderboard)) if leaderboard else None
     min_coverage = required_coverage(assays, min_coverage)
+    splits = read_splits(Path(supervised_leaderboard)) if supervised_leaderboard else None
     used, left_out = usable_assays(assays, min_coverage)
     comparison.problems += left_out
     cases = [
@@ -66,8 +127,12 @@ def benchmark_dms(
     for analysis, chosen in analyses.items():
         comparison.add(analysis, chosen, panel.methods)
     agreement = _agreement(used, comparison.problems)
+    imputed: dict[str, pd.DataFrame] = {}
+    if supervised or supervised_leaderboard:
+        imputed, left_out = supervised_tables(used, splits, seed, jobs)
+        comparison.problems += left_out
 
-    tables = comparison.tables()
+    tables = comparison.tables() | imputed
     results = tables["results"]
     directions = results.predictor.map({m.name: m.direction for m in panel.methods})
     results["raw_spearman_own_rows"] = -directions * results.spearman_own_rows
@@ -81,6 +146,8 @@ def benchmark_dms(
         tables["leaderboard"] = published.beside(used, results[results.analysis == "all"])
     settings = {"min_coverage": min_coverage, "min_share": min_share, "bootstraps": bootstraps}
     notes = panel.notes() + _reversed(results[results.analysis == "all"])
+    if len(used) == 1 and (causes := tables["assays"].set_index("name").left_out[used[0].name]):
+        notes.append(f"Rows of {used[0].name} that do not count on their own: {causes}.")
     return Result("dms", tables, comparison.shared, notes, settings | {"seed": seed})
 
 

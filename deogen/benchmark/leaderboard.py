@@ -17,26 +17,35 @@ _ROWS = ["Number of Mutants"]
 _DESCRIPTIVE = [*_ROWS, "Selection Type", "UniProt ID", "MSA_Neff_L_category", "Taxon"]
 
 
+def read_published(path: Path) -> tuple[pd.DataFrame, dict[str, float]]:
+    """The correlations, with a row for each assay and a column for each model, and each assay's
+    number of rows if the file gives them.
+    """
+    table = read_table(path)
+    names, rows = find_column(table, ["DMS_id"]), find_column(table, _ROWS)
+    if not names:
+        raise UnusableFileError(path, "needs the column 'DMS ID' of a leaderboard.")
+    table = table.drop_duplicates(names).set_index(names)
+    descriptive = [find_column(table, [name]) for name in _DESCRIPTIVE]
+    try:
+        models = {model: numbers(table[model]) for model in table if model not in descriptive}
+        sizes = dict(zip(table.index, numbers(table[rows]), strict=True)) if rows else {}
+    except NotNumbersError as error:
+        raise UnusableFileError(path, f"{error}.") from error
+    return pd.DataFrame(models, table.index), sizes
+
+
 class Leaderboard:
-    """A table of Spearman's correlation with one row an assay and one column a model."""
+    """The published models that learn from no measurement of the assay."""
 
     def __init__(self, path: Path) -> None:
-        table = read_table(path)
-        names, rows = find_column(table, ["DMS_id"]), find_column(table, _ROWS)
-        if not names or not rows:
+        self.spearman, self.rows = read_published(path)
+        if not self.rows:
             raise UnusableFileError(
-                path, "needs the columns 'DMS ID' and 'Number of Mutants' of a leaderboard."
+                path,
+                "needs the column 'Number of Mutants' of the zero-shot leaderboard; give the folder "
+                "of the supervised ones with --supervised-leaderboard.",
             )
-        table = table.drop_duplicates(names).set_index(names)
-        descriptive = [find_column(table, [name]) for name in _DESCRIPTIVE]
-        try:
-            self.rows = dict(zip(table.index, numbers(table[rows]), strict=True))
-            self.spearman = pd.DataFrame(
-                {model: numbers(table[model]) for model in table if model not in descriptive},
-                table.index,
-            )
-        except NotNumbersError as error:
-            raise UnusableFileError(path, f"{error}.") from error
 
     def has_same_rows(self, assay: Assay) -> bool:
         return assay.whole and self.rows.get(assay.name) == len(assay)

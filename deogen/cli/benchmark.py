@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from deogen.cli import variant_options as files
 from deogen.cli.options import JobsOption
 from deogen.errors import UsageError
 from deogen.io.files import refuse_to_overwrite
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from deogen.benchmark import Assay, Column, Result, Scorer
+    from deogen.variants.readers.records import Reading
 
 benchmark = typer.Typer(
     help="Test predictors against mutational scans or clinical labels.", no_args_is_help=True
@@ -45,6 +47,9 @@ MinShare = Annotated[
     float, typer.Option(min=0, max=1, help="The share of rows that a predictor must score.")
 ]
 
+Inputs = Annotated[
+    Paths, _scan_option("A scan of your own, as variant,fitness; repeats.", "--input", "-i")
+]
 Index = Annotated[
     Path | None, _scan_option("ProteinGym's index, or one like it.", "--index", "--scans")
 ]
@@ -55,11 +60,15 @@ MaveDb = Annotated[
 ]
 Targets = Annotated[
     Texts,
-    _scan_option("A human protein, a sequence or a FASTA file, for each score set.", "--target"),
+    _scan_option(
+        "The human protein of each scan; for MaveDB also a sequence or FASTA file.",
+        "--protein",
+        "--target",
+    ),
 ]
 Offsets = Annotated[
     list[int] | None,
-    _scan_option("Added to each score set's positions to fit its target.", "--offset"),
+    _scan_option("Added to each scan's positions to fit its protein.", "--offset"),
 ]
 Groups = Annotated[
     Texts, _scan_option("human, yeast, bacterial, viral or other, for each.", "--group")
@@ -67,7 +76,7 @@ Groups = Annotated[
 ScoreColumns = Annotated[
     Texts,
     _scan_option(
-        "A column of the score sets and its damaging end; score:lower by default. Repeats.",
+        "A column of measurements and its damaging end, which is lower by default; repeats.",
         "--score-column",
         metavar="COLUMN[:END]",
     ),
@@ -108,7 +117,9 @@ Homologs = Annotated[
 
 @benchmark.command()
 def dms(
+    context: typer.Context,
     output: Output = None,
+    inputs: Inputs = None,
     index: Index = None,
     folder: Folder = None,
     only: Only = None,
@@ -117,6 +128,15 @@ def dms(
     offsets: Offsets = None,
     groups: Groups = None,
     score_columns: ScoreColumns = None,
+    average_repeats: Annotated[
+        bool, _scan_option("Repeated variants of --input are replicates.")
+    ] = False,
+    sheet: files.SheetOption = None,
+    protein_column: files.ProteinColumnOption = None,
+    change_column: files.ChangeColumnOption = None,
+    position_column: files.PositionColumnOption = None,
+    ref_column: files.RefColumnOption = None,
+    alt_column: files.AltColumnOption = None,
     models: Models = None,
     features: Features = True,
     scores: Scores = None,
@@ -132,10 +152,21 @@ def dms(
     leaderboard: Annotated[
         Path | None, typer.Option(help="ProteinGym's published Spearman by assay.")
     ] = None,
+    supervised: Annotated[
+        bool, typer.Option("--supervised", help="Also test impute on three kinds of fold; slow.")
+    ] = False,
+    supervised_leaderboard: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="ProteinGym's values for those folds."),
+    ] = None,
     min_coverage: Annotated[
-        float,
-        typer.Option(min=0, max=1, help="The share of its target that an assay must measure."),
-    ] = 0.05,
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            help="The share of its target that an assay must measure; 0.05 if several.",
+        ),
+    ] = None,
     min_share: MinShare = 0.2,
     bootstraps: Bootstraps = 1000,
     seed: Seed = 0,
@@ -147,24 +178,33 @@ def dms(
     from deogen.benchmark.dms import usable_assays
     from deogen.sources.download import fetch
 
-    _check_output(output, list_variants, [index, declarations, leaderboard, *(scores or ())])
+    given = [index, declarations, leaderboard, *(scores or ()), *(inputs or ())]
+    _check_output(output, list_variants, given)
     columns = _declared_columns(scores, declared, declarations, trained_on)
-    if not index and not mavedb:
+    aligned = _alignment_scorers(alignment, homologs, jobs)
+    if inputs and (mavedb or groups):
+        raise UsageError("--input takes scans of human proteins, without --mavedb or --group.")
+    if inputs:
+        reading = files.reading(context.params)
+        assays = _own_scans(inputs, targets, offsets, score_columns, average_repeats, reading)
+    else:
+        assays = _score_sets(mavedb, targets, offsets, groups, score_columns)
+    if not index and not assays:
         index, folder = fetch("proteingym-index"), folder or fetch("proteingym")
-    assays = _indexed(index, folder, only)
-    assays += _score_sets(mavedb, targets, offsets, groups, score_columns)
+    assays = _indexed(index, folder, only) + assays
+    left_out = usable_assays(assays, min_coverage)[1]
     if list_variants:
-        left_out = usable_assays(assays, min_coverage)[1]
         notes = [f"Left out: {problem.name}: {problem.cause}." for problem in left_out]
         return _list(list_assay_variants(assays, min_coverage), output, notes, assays)
 
-    scorers = _scorers(models, features, scores, columns, jobs)
-    scorers += _alignment_scorers(alignment, homologs, jobs)
+    scorers = _scorers(models, features, scores, columns, jobs) + aligned
     result = benchmark_dms(
         assays,
         scorers,
         structures=structures,
         leaderboard=leaderboard,
+        supervised=supervised,
+        supervised_leaderboard=supervised_leaderboard,
         min_coverage=min_coverage,
         min_share=min_share,
         bootstraps=bootstraps,
@@ -245,36 +285,61 @@ def _indexed(index: Path | None, folder: Path | None, only: Texts) -> list["Assa
     return read_scans(index, folder, names=only or None) if index else []
 
 
+def _own_scans(
+    paths: list[Path],
+    proteins: Texts,
+    offsets: list[int] | None,
+    columns: Texts,
+    average_repeats: bool,
+    reading: "Reading",
+) -> list["Assay"]:
+    from deogen.benchmark import read_assay
+
+    ends = _damaging_ends(columns)
+    assays = []
+    for path, protein, offset in zip(
+        paths,
+        _for_each(paths, proteins or [""], "--protein"),
+        _for_each(paths, offsets or [0], "--offset"),
+        strict=True,
+    ):
+        for column, end in (ends or {"": "lower"}).items():
+            assay = read_assay(
+                path,
+                protein or None,
+                score_column=column or None,
+                damaging=end,
+                offset=offset,
+                average_repeats=average_repeats,
+                reading=reading,
+            )
+            assays.append(replace(assay, name=f"{assay.name}:{column}") if len(ends) > 1 else assay)
+    return assays
+
+
 def _score_sets(
-    files: Texts, targets: Texts, offsets: list[int] | None, groups: Texts, columns: Texts
+    names: Texts, targets: Texts, offsets: list[int] | None, groups: Texts, columns: Texts
 ) -> list["Assay"]:
     from deogen.benchmark.scorers import DIRECTIONS
     from deogen.sources.download import fetch
     from deogen.sources.scans import read_score_set
 
-    if not files:
+    if not names:
         if targets or offsets or groups or columns:
-            raise UsageError("--target, --offset, --group and --score-column go with --mavedb.")
+            raise UsageError(
+                "--target, --offset, --group and --score-column go with --mavedb or --input."
+            )
         return []
     if not targets:
         raise UsageError("A MaveDB score set does not name its protein: give it with --target.")
-
-    def for_each(values: Sequence[Value], option: str) -> Sequence[Value]:
-        if len(values) not in (1, len(files)):
-            raise UsageError(f"Give {option} once, or once for each --mavedb.")
-        return list(values) * (len(files) // len(values))
-
-    directions = {}
-    for text in columns or ():
-        name, _, end = text.rpartition(":")
-        directions[name if end in DIRECTIONS else text] = DIRECTIONS.get(end, -1)
+    directions = {name: DIRECTIONS[end] for name, end in _damaging_ends(columns).items()}
     return [
         assay
         for file, target, offset, group in zip(
-            files,
-            for_each(targets, "--target"),
-            for_each(offsets or [0], "--offset"),
-            for_each(groups or [""], "--group"),
+            names,
+            _for_each(names, targets, "--target"),
+            _for_each(names, offsets or [0], "--offset"),
+            _for_each(names, groups or [""], "--group"),
             strict=True,
         )
         for assay in read_score_set(
@@ -285,6 +350,21 @@ def _score_sets(
             group=group or None,
         )
     ]
+
+
+def _for_each(scans: Sequence[object], values: Sequence[Value], option: str) -> Sequence[Value]:
+    if len(values) not in (1, len(scans)):
+        raise UsageError(f"Give {option} once, or once for each scan.")
+    return list(values) * (len(scans) // len(values))
+
+
+def _damaging_ends(columns: Texts) -> dict[str, str]:
+    """From `COLUMN` or `COLUMN:END`; the column's own name may hold colons."""
+    ends = {}
+    for text in columns or ():
+        name, _, end = text.rpartition(":")
+        ends |= {name: end.lower()} if end.lower() in ("higher", "lower") else {text: "lower"}
+    return ends
 
 
 def _declared_columns(
@@ -326,8 +406,8 @@ def _alignment_scorers(alignments: Texts, homologs: Paths, jobs: int | None) -> 
     named = [text.partition("=") for text in alignments or ()]
     if not all(name and file for name, _, file in named):
         raise UsageError("Write --alignment as NAME=FILE, with the name of an assay or protein.")
-    files = {name: Path(file) for name, _, file in named}
-    return [AlignmentScores(files, homologs or (), jobs)] if files or homologs else []
+    paths = {name: Path(file) for name, _, file in named}
+    return [AlignmentScores(paths, homologs or (), jobs)] if paths or homologs else []
 
 
 def _check_output(output: Path | None, listing: bool, inputs: Sequence[Path | None]) -> None:
