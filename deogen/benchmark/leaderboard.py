@@ -43,8 +43,8 @@ class Leaderboard:
         if not self.rows:
             raise UnusableFileError(
                 path,
-                "needs the column 'Number of Mutants' of the zero-shot leaderboard; give the folder "
-                "of the supervised ones with --supervised-leaderboard.",
+                "needs the column 'Number of Mutants' of the zero-shot leaderboard; give the "
+                "folder of the supervised ones with --supervised-leaderboard.",
             )
 
     def has_same_rows(self, assay: Assay) -> bool:

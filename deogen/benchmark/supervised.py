@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from deogen.benchmark.comparison import Problem
 from deogen.benchmark.leaderboard import read_published
@@ -18,6 +19,7 @@ from deogen.stats import spearman
 IMPUTATION = "deogen impute"
 # Published values hold for a whole assay, and ours only for its rows on the canonical protein.
 _FEWEST_MAPPED = 0.9
+_MOST_AT_ONCE = 4  # for the sake of memory
 _KEYS = ["protein", "name", "predictor", "published"]
 
 
@@ -51,7 +53,7 @@ def supervised_tables(
         values = [spearman(estimates[split].mean[rows], assay.measured[rows]) for split in SPLITS]
         return assay.protein_name, assay.name, IMPUTATION, False, *values
 
-    with ThreadPoolExecutor(core_count(jobs)) as threads:
+    with threadpool_limits(1), ThreadPoolExecutor(min(core_count(jobs), _MOST_AT_ONCE)) as threads:
         outcomes = list(threads.map(measured, assays))
     problems = [outcome for outcome in outcomes if isinstance(outcome, Problem)]
     rows = [outcome for outcome in outcomes if not isinstance(outcome, Problem)]

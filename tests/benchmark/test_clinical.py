@@ -126,6 +126,7 @@ def test_a_training_gene_is_pooled_apart(labelled, frame, tmp_path):
     for analysis, rows in (("pooled", slice(40, None)), ("pooled_seen", slice(40))):
         expected = roc_auc_score(labelled.pathogenic[rows], frame.skilled[rows])
         assert of(results, analysis).roc_auc["skilled"] == pytest.approx(expected)
+    assert of(results, "pooled_all").shared_rows.to_dict() == {"BLOSUM62": 160, "Grantham": 160}
     assert set(of(results, "by_gene").name["skilled"]) == {"PTEN", "HRAS"}
 
 

@@ -66,6 +66,20 @@ def test_neither_the_assay_nor_the_predictor_is_turned_to_agree(scan_of, table_o
     assert wrong.raw_spearman_own_rows == pytest.approx(right.raw_spearman_own_rows)
 
 
+def test_a_scan_that_looks_upside_down_is_pointed_out(scan_of):
+    assay = scan_of(TP53)
+    distance = GRANTHAM[assay.wild_type, assay.mutant]
+    for sign, notes in ((1, 1), (-1, 0)):
+        result = benchmark_dms([replace(assay, measured=sign * distance)], [Matrices()])
+        assert sum("COLUMN:higher" in note for note in result.notes) == notes
+
+
+def test_one_scan_need_not_cover_its_protein(scan_of):
+    assay = scan_of(TP53)
+    sparse = replace(assay, target=assay.target + "A" * 800)
+    assert len(benchmark_dms([sparse], [Matrices()], bootstraps=0).tables["ranking"]) == 4
+
+
 def test_what_cannot_be_measured_is_named_and_enters_no_mean(scan_of, table_of):
     sound, unscored = scan_of(TP53), scan_of(PTEN)
     flat = replace(scan_of(TP53, "flat"), measured=np.ones(760))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from deogen import predict_many
 from deogen.variants.proteome import human_proteome
 from deogen.variants.residues import THREE_LETTER
 
@@ -30,6 +31,11 @@ def files(tmp_path, monkeypatch):
     pd.DataFrame({"hgvs_pro": hgvs, "score": FITNESS, "loss": -FITNESS}).to_csv(
         "mave.csv", index=False
     )
+    scan = pd.DataFrame({"variant": names, "fitness": FITNESS})
+    scan.to_csv("lab.csv", index=False)
+    scan.assign(fitness=1).to_csv("flat.csv", index=False)
+    scan[:5].to_csv("few.csv", index=False)
+    pd.concat([scan, scan[:1]]).to_csv("twice.csv", index=False)
     return tmp_path
 
 
@@ -59,11 +65,36 @@ def test_dms_writes_tables_figures_and_one_page(run, files):
     assert ODD_NAME not in page
     assert "=&lt;b&gt;" in page
     sources = [attributes.get("src") or attributes.get("href") for _, attributes in tags_of(page)]
-    assert [source[:19] for source in sources if source] == ["data:image/svg+xml;"] * 2
+    assert not any(sources)
+    assert page.count("<figure") == 2
     for figure in ("human_all_ranking", "human_all_spearman"):
         assert ODD_NAME in "".join(
             ElementTree.parse(f"out/figures/{figure}.svg").getroot().itertext()
         )
+
+
+def test_a_plain_scan_is_ranked_with_our_own_models_and_drawn(run, files):
+    status, out, _ = run(
+        "benchmark", "dms", "--input", "lab.csv", "--protein", "SUMO1", "-o", "out"
+    )
+    assert status == 0
+    rows = pd.read_csv("out/by_variant.tsv", sep="\t").groupby("predictor")
+    predicted = predict_many([f"SUMO1 {w}{p}{m}" for w, p, m in CHANGES])
+    for column in ("effect", "evidence_score"):
+        assert f"deogen:default {column}" in out.split("\n\n")[0]
+        ours = rows.get_group(f"deogen:default {column}")
+        assert ours.predicted.tolist() == pytest.approx(predicted[column].tolist(), abs=1e-6)
+        assert ours.measured.tolist() == pytest.approx(FITNESS, abs=1e-6)
+        for figure in ("scatter", "heat_maps", "outliers"):
+            ElementTree.parse(f"out/figures/deogen_default_{column}_{figure}.svg")
+
+
+def test_a_scan_is_turned_only_as_declared(run, files):
+    arguments = ("benchmark", "dms", "--input", "mine.csv", *MINE, "-o", "out", "--score-column")
+    for end, expected in ((":higher", 1), ("", -1)):
+        assert run(*arguments, ODD_NAME + end)[0] == 0
+        ranking = pd.read_csv("out/ranking.tsv", sep="\t").query("kind == 'meta'")
+        assert set(ranking.spearman) == {expected}
 
 
 def test_clinical_replaces_an_earlier_benchmark_and_nothing_else(run, files):
@@ -110,6 +141,13 @@ def test_a_list_of_variants_never_replaces_one_that_may_hold_scores(run, files):
             "scan: measures under 50%",
         ),
         ("dms -o out --index index.csv --model none --alignment a.a2m", "NAME=FILE"),
+        ("dms -o out --input lab.csv", "--protein"),
+        ("dms -o out --input lab.csv --protein SUMO1 --offset 3", "an offset of 0 would fit"),
+        ("dms -o out --input lab.csv --protein SUMO1 --score-column loss", "no column 'loss'"),
+        ("dms -o out --input twice.csv --protein SUMO1", "--average-repeats"),
+        ("dms -o out --input flat.csv --protein SUMO1 --model absent", "constant measurements"),
+        ("dms -o out --input few.csv --protein SUMO1 --model absent", "too few rows"),
+        ("dms -o out --input lab.csv --protein SUMO1 --supervised-leaderboard .", "'random'"),
         ("dms -o out --mavedb mave.csv", "--target"),
         ("dms -o out --mavedb mave.csv --target SUMO1 --offset 1 --offset 2", "--offset once"),
         ("dms -o out --mavedb mave.csv --target SUMO1 --model none", "an offset of 1 would fit"),
