@@ -18,8 +18,7 @@ from deogen.benchmark.subsets import CONFIDENT_PLDDT, ONE_NUCLEOTIDE, confidence
 from deogen.benchmark.supervised import read_splits, supervised_tables
 from deogen.errors import UnusableFileError, UsageError
 from deogen.imputation.scan_table import read_scan
-from deogen.sources.assay import GROUPS, Assay
-from deogen.sources.targets import UNMAPPED, canonical_positions
+from deogen.sources.assay import GROUPS, UNMAPPED, Assay, canonical_positions
 from deogen.stats import ranks
 from deogen.variants.readers.records import Reading
 from deogen.variants.residues import UNKNOWN
