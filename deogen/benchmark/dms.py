@@ -278,18 +278,22 @@ def _reversed(results: pd.DataFrame) -> list[str]:
 def _by_variant(
     assay: Assay, case: Case, methods: Sequence[Method], results: pd.DataFrame
 ) -> pd.DataFrame:
-    """Each measurement beside each predictor's score, best predictor first, if it is unseen."""
+    """Each measurement beside the scores of the predictors that did not see it, best first.
+
+    A matrix or a single feature stands in only if there is no other.
+    """
     compared = results[(results.analysis == "all") & results.shared_rows.notna()]
-    names, tables = [method.name for method in methods], []
-    for name in compared.sort_values("spearman", ascending=False, kind="stable").predictor:
-        scores = case.scores[:, names.index(name)]
+    ranked = compared.sort_values("spearman", ascending=False, kind="stable").predictor
+    columns, tables = [[method.name for method in methods].index(name) for name in ranked], []
+    for column in [n for n in columns if not methods[n].baseline] or columns[:1]:
+        scores = case.scores[:, column]
         known = np.isfinite(scores)
         table = {
             "name": assay.name,
-            "predictor": name,
+            "predictor": methods[column].name,
             "mutant": np.array(assay.changes)[known],
             "measured": assay.measured[known],
-            "predicted": scores[known] * methods[names.index(name)].direction,
+            "predicted": scores[known] * methods[column].direction,
             "measured_percentile": _percentiles(case.truth[known]),
             "predicted_percentile": _percentiles(scores[known]),
         }

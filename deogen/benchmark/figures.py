@@ -314,7 +314,8 @@ def _positions(positions: NDArray, y: int) -> Markup:
     for column in columns[:: math.ceil(len(columns) / 12)].tolist():
         share = (column + 0.5) / count
         parts.append(upright(share, y, y + 4, MUTED))
-        parts.append(text(str(positions[column]), across(share), y + 16, anchor_at(share)))
+        anchor = "middle" if share < 0.98 else "end"
+        parts.append(text(str(positions[column]), across(share), y + 16, anchor))
     return joined(parts)
 
 

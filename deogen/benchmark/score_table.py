@@ -91,11 +91,15 @@ class TableScores(Scorer):
     """The declared columns of files or DataFrames. Repeats of a variant are averaged.
 
     A row names a human protein and a change. Or it has `assay` and `mutant`, numbered along that
-    assay's target; a file with neither proteins nor `assay` is of the assay that it is named after.
+    assay's target; a file with neither proteins nor `assay` is of `protein` if that is given, or
+    else of the assay that it is named after.
     """
 
     def __init__(
-        self, tables: Iterable[Path | str | pd.DataFrame], columns: Sequence[Column]
+        self,
+        tables: Iterable[Path | str | pd.DataFrame],
+        columns: Sequence[Column],
+        protein: str | None = None,
     ) -> None:
         if not columns:
             raise UsageError("Declare each column of scores, as in --predictor REVEL:higher:meta.")
@@ -113,6 +117,9 @@ class TableScores(Scorer):
             scores = _scores(path, table, [column.name for column in columns])
             absent -= {name for name in absent if find_column(table, [name])}
             headers += list(table)
+            others = [column for column in table if column not in scores]
+            if protein and not find_column(others, [*PROTEIN, *TRANSCRIPT, *_ASSAY]):
+                table = table.assign(uniprot_accession=protein)
             keyed.append(self._take(path, table, scores))
         if absent:
             raise UsageError(

@@ -184,10 +184,8 @@ def close_ups(tables: Tables) -> dict[str, list[Drawn]]:
         return {}
     described = tables["predictors"].set_index("predictor")
     by_variant, outliers = tables["by_variant"], tables["outliers"]
-    ranked = list(by_variant.predictor.unique())
-    chosen = [name for name in ranked if not described.baseline[name]] or ranked[:1]
     drawn: dict[str, list[Drawn]] = {}
-    for name in chosen[:MOST_CLOSE_UPS]:
+    for name in by_variant.predictor.unique()[:MOST_CLOSE_UPS]:
         rows = by_variant[by_variant.predictor == name].reset_index(drop=True)
         furthest = outliers[outliers.predictor == name]
         stem, title = _file_name(name), f"{rows.name[0]} and {name}"

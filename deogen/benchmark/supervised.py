@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from deogen.benchmark.comparison import Problem
 from deogen.benchmark.leaderboard import read_published
@@ -54,7 +55,7 @@ def supervised_tables(
         return assay.protein_name, assay.name, IMPUTATION, False, *values
 
     with threadpool_limits(1), ThreadPoolExecutor(min(core_count(jobs), _MOST_AT_ONCE)) as threads:
-        outcomes = list(threads.map(measured, assays))
+        outcomes = list(tqdm(threads.map(measured, assays), "Imputing", len(assays), unit="assay"))
     problems = [outcome for outcome in outcomes if isinstance(outcome, Problem)]
     rows = [outcome for outcome in outcomes if not isinstance(outcome, Problem)]
     by_assay = compared = pd.DataFrame(rows, columns=[*_KEYS, *SPLITS])

@@ -197,7 +197,9 @@ def dms(
         notes = [f"Left out: {problem.name}: {problem.cause}." for problem in left_out]
         return _list(list_assay_variants(assays, min_coverage), output, notes, assays)
 
-    scorers = _scorers(models, features, scores, columns, jobs) + aligned
+    scanned = {assay.protein.accession for assay in assays if assay.protein}
+    protein = scanned.pop() if inputs and not index and len(scanned) == 1 else None
+    scorers = _scorers(models, features, scores, columns, jobs, protein) + aligned
     result = benchmark_dms(
         assays,
         scorers,
@@ -390,11 +392,16 @@ def _declared_columns(
 
 
 def _scorers(
-    models: Texts, features: bool, scores: Paths, columns: list["Column"], jobs: int | None
+    models: Texts,
+    features: bool,
+    scores: Paths,
+    columns: list["Column"],
+    jobs: int | None,
+    protein: str | None = None,
 ) -> list["Scorer"]:
     from deogen.benchmark import Matrices, ModelScores, TableScores
 
-    tables = [TableScores(scores, columns)] if scores else []
+    tables = [TableScores(scores, columns, protein)] if scores else []
     names = [name for name in dict.fromkeys(models or ["default"]) if name != "none"]
     ours = [ModelScores(name, features=features and name == names[0], jobs=jobs) for name in names]
     return [*ours, *tables, Matrices()]

@@ -97,6 +97,14 @@ def test_a_scan_is_turned_only_as_declared(run, files):
         assert set(ranking.spearman) == {expected}
 
 
+def test_scores_that_name_no_protein_are_of_the_scanned_one(run, files):
+    pd.read_csv("lab.csv").rename(columns={"fitness": "mine"}).to_csv("bare.csv", index=False)
+    scan = ("--input", "lab.csv", "--protein", "SUMO1", "--model", "none")
+    mine = ("--scores", "bare.csv", "--predictor", "mine:lower")
+    status, out, _ = run("benchmark", "dms", *scan, *mine, "-o", "out")
+    assert (status, "mine comes first: its Spearman's correlation is 1.000" in out) == (0, True)
+
+
 def test_clinical_replaces_an_earlier_benchmark_and_nothing_else(run, files):
     (files / "out").mkdir()
     for name in ("agreement.tsv", "notes.txt"):
