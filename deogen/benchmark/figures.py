@@ -109,8 +109,8 @@ def ranking(table: pd.DataFrame, metric: str, title: str) -> Figure:
         for place, row in enumerate(table.to_dict("records")):
             style = _KINDS.index(row["kind"] if row["kind"] in _KINDS else "undeclared")
             if pd.notna(row[f"{stem}_low"]):
-                ends = scale([row[f"{stem}_low"], row[f"{stem}_high"]])
-                parts.append(_span(*ends, _middle(place), _COLOURS[style]))
+                low, high = scale([row[f"{stem}_low"], row[f"{stem}_high"]])
+                parts.append(_span(low, high, _middle(place), _COLOURS[style]))
             if pd.notna(row[column]):
                 parts.append(_mark(style, float(scale(row[column])), _middle(place)))
     kinds = [(style, kind) for style, kind in enumerate(_KINDS) if kind in set(table.kind)]
@@ -177,7 +177,8 @@ def curves(pathogenic: NDArray[np.bool_], scores: Mapping[str, NDArray], title: 
     for style, (name, values) in enumerate(scores.items()):
         look = {"stroke": _COLOURS[style], "stroke_dasharray": _DASHES[style], "stroke_width": 1.8}
         precision, recall, _ = precision_recall_curve(pathogenic, values)
-        lines.append(line(left, *roc_curve(pathogenic, values)[:2], **look))
+        false, true, _ = roc_curve(pathogenic, values)
+        lines.append(line(left, false, true, **look))
         lines.append(line(right, recall.repeat(2)[1:-1], precision.repeat(2)[:-2], **look))
         y = bottom + 6 + _middle(style)
         parts.append(element("line", x1=4, x2=34, y1=y, y2=y, **look))

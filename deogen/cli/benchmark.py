@@ -362,7 +362,7 @@ def _for_each(scans: Sequence[object], values: Sequence[Value], option: str) -> 
 
 def _damaging_ends(columns: Texts) -> dict[str, str]:
     """From `COLUMN` or `COLUMN:END`; the column's own name may hold colons."""
-    ends = {}
+    ends: dict[str, str] = {}
     for text in columns or ():
         name, _, end = text.rpartition(":")
         ends |= {name: end.lower()} if end.lower() in ("higher", "lower") else {text: "lower"}
