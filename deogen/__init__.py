@@ -9,6 +9,20 @@ from typing import TYPE_CHECKING, Any
 from deogen.errors import DeogenError
 
 if TYPE_CHECKING:
+    from deogen.benchmark import (
+        Column,
+        Matrices,
+        Method,
+        ModelScores,
+        Scorer,
+        TableScores,
+        benchmark_clinical,
+        benchmark_dms,
+        list_assay_variants,
+        read_assay,
+        read_clinical,
+        read_scans,
+    )
     from deogen.imputation.api import Imputation, impute
     from deogen.prediction.api import predict, predict_many, scan
     from deogen.prediction.result import Prediction
@@ -16,18 +30,42 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Column",
     "DeogenError",
     "Imputation",
+    "Matrices",
+    "Method",
+    "ModelScores",
     "Prediction",
+    "Scorer",
+    "TableScores",
     "VariantError",
+    "benchmark_clinical",
+    "benchmark_dms",
     "impute",
+    "list_assay_variants",
     "predict",
     "predict_many",
+    "read_assay",
+    "read_clinical",
+    "read_scans",
     "scan",
 ]
 
 # Imported on first use, so that a command pays only for what it needs.
 _MODULE_OF = {
+    "Column": "benchmark",
+    "Matrices": "benchmark",
+    "Method": "benchmark",
+    "ModelScores": "benchmark",
+    "Scorer": "benchmark",
+    "TableScores": "benchmark",
+    "benchmark_clinical": "benchmark",
+    "benchmark_dms": "benchmark",
+    "list_assay_variants": "benchmark",
+    "read_assay": "benchmark",
+    "read_clinical": "benchmark",
+    "read_scans": "benchmark",
     "impute": "imputation.api",
     "Imputation": "imputation.api",
     "predict": "prediction.api",

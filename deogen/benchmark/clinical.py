@@ -42,9 +42,27 @@ def read_clinical(
     positive: str | None = None,
     exclude: Sequence[Path] = (),
 ) -> list[ClinicalSet]:
-    """Pathogenic against benign labels and, given gnomAD browser exports, against their variants.
+    r"""Pathogenic against benign labels and, given gnomAD browser exports, against their variants.
 
     A variant that any label calls pathogenic, with however few stars, is taken out of gnomAD's.
+
+    Parameters
+    ----------
+    labels : ClinVar's files, Humsavar, or tables with a protein, a change and a label
+    gnomad : exports of the gnomAD browser
+    min_stars : the review stars that a ClinVar label needs
+    positive : the harmful label, if it is not obvious
+    exclude : files of variants to leave out
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "labels.csv")
+    ...     _ = path.write_text("gene,variant,label\nTP53,R175H,pathogenic\nTP53,P72R,benign")
+    ...     (labelled,) = read_clinical([path])
+    >>> labelled.against, len(labelled.variants), int(labelled.pathogenic.sum())
+    ('benign', 2, 1)
     """
     known = read_labels(labels, positive=positive, exclude=exclude, min_stars=min_stars)
     sets = [ClinicalSet("benign", known.variants, known.pathogenic, _paragraphs(known.report()))]
@@ -102,8 +120,21 @@ def benchmark_clinical(
 
     Parameters
     ----------
+    sets : from `read_clinical`
+    scorers : the predictors, such as `ModelScores`, `TableScores` and `Matrices`
     scans : each is compared with the predictors on the variants that it measured
     min_share : the share of a set's variants that a predictor must score to be compared on it
+
+    Examples
+    --------
+    With made-up labels that call every change to proline pathogenic:
+
+    >>> from deogen import Matrices
+    >>> variants = Variants.all_of(human_proteome()["P63165"])
+    >>> prolines = np.char.endswith(variants.names()["variant"], "P")
+    >>> result = benchmark_clinical([ClinicalSet("benign", variants, prolines)], [Matrices()])
+    >>> result.tables["ranking"].predictor[0]
+    'BLOSUM62'
     """
     panel = Panel(scorers)
     comparison = Comparison(Separation(), min_share, bootstraps, seed, jobs)

@@ -99,7 +99,7 @@ def benchmark_dms(
 
     Examples
     --------
-    >>> from deogen.benchmark import Matrices
+    >>> from deogen import Matrices
     >>> table = pd.DataFrame({"variant": [f"R{n}{m}" for n in (175, 248) for m in "KHQESTALGCFWD"]})
     >>> assay = read_assay(table.assign(fitness=[*range(13, 0, -1)] * 2), "TP53")
     >>> benchmark_dms([assay], [Matrices()]).tables["ranking"].predictor[0]
@@ -151,7 +151,17 @@ def benchmark_dms(
 
 
 def list_assay_variants(assays: Sequence[Assay], min_coverage: float | None = None) -> pd.DataFrame:
-    """`mutant` counts along the assay's target, and `variant` along the human protein, if any."""
+    """The rows that a predictor has to score, without their measurements.
+
+    `mutant` counts along the assay's target, and `variant` along the human protein, if any.
+
+    Examples
+    --------
+    >>> changes = [f"R{n}{mutant}" for n in (175, 248) for mutant in "KHQESTALGC"]
+    >>> assay = read_assay(pd.DataFrame({"variant": changes, "fitness": range(20)}), "TP53")
+    >>> list_assay_variants([assay]).iloc[0].tolist()
+    ['TP53', 'R175A', 'P04637', 'TP53', 'R175A']
+    """
     used, _ = usable_assays(assays, min_coverage)
     tables = [
         pd.DataFrame({"assay": assay.name, "mutant": assay.changes}).join(

@@ -40,6 +40,11 @@ class Column:
     damaging : "higher" or "lower"
     kind : supervised, unsupervised, empirical or meta
     trained_on : files that name the proteins, variants or assays of its training
+
+    Examples
+    --------
+    >>> Column("REVEL", damaging="higher", kind="meta").method.training
+    'unknown, so its figures may be optimistic'
     """
 
     name: str
@@ -93,6 +98,12 @@ class TableScores(Scorer):
     A row names a human protein and a change. Or it has `assay` and `mutant`, numbered along that
     assay's target; a file with neither proteins nor `assay` is of `protein` if that is given, or
     else of the assay that it is named after.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"gene": ["TP53"], "variant": ["R175H"], "mine": [0.9]})
+    >>> TableScores([table], [Column("mine", damaging="higher")]).methods[0].name
+    'mine'
     """
 
     def __init__(

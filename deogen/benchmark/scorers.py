@@ -56,7 +56,16 @@ SCAN = Method("Mutational scan", "experiment", 1)
 
 
 class Scorer(ABC):
-    """Gives the scores of one or more methods, as (rows, methods) with NaN where there is none."""
+    """Gives the scores of one or more methods, as (rows, methods) with NaN where there is none.
+
+    Examples
+    --------
+    >>> class Earliness(Scorer):
+    ...     methods = [Method("position", "empirical", direction=-1)]
+    ...
+    ...     def on_variants(self, variants):
+    ...         return variants.position[:, None].astype(float)
+    """
 
     methods: Sequence[Method]
 
@@ -143,7 +152,13 @@ GRANTHAM = _MEAN_TO_100 * np.sqrt((_PROPERTY_ROWS[:, None] - _PROPERTY_ROWS) ** 
 
 
 class Matrices(Scorer):
-    """BLOSUM62 and Grantham's distance, for proteins of any species."""
+    """BLOSUM62 and Grantham's distance, for proteins of any species.
+
+    Examples
+    --------
+    >>> [method.name for method in Matrices.methods]
+    ['BLOSUM62', 'Grantham']
+    """
 
     methods = (
         Method("BLOSUM62", "empirical", -1, baseline=True),
@@ -167,6 +182,11 @@ class ModelScores(Scorer):
     With folds by homology, `evidence_score` and `effect` are always out of fold, and `score` is if
     the model kept its folds. A feature's missing values count as its median, so that they do not
     cost the other predictors rows.
+
+    Examples
+    --------
+    >>> [method.name for method in ModelScores("default", features=False).methods]
+    ['deogen:default', 'deogen:default evidence_score', 'deogen:default effect']
     """
 
     def __init__(

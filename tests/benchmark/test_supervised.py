@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from deogen.imputation.process import Estimate
 
 from deogen.benchmark import Matrices, benchmark_dms, supervised
 from deogen.errors import UnusableFileError
+from deogen.imputation.process import Estimate
 
 SPLITS = ["random", "modulo", "contiguous"]
 
