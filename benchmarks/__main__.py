@@ -1,4 +1,4 @@
-"""Time deogen, and rewrite the tables of docs/speed.md. Needs Linux and the dev extra."""
+"""Time deogen against its peers and limits. Needs Linux and the dev extra."""
 
 import argparse
 import os
@@ -27,11 +27,9 @@ from benchmarks import (
     train,
 )
 from benchmarks.measuring import Bench, on_cores, run
-from benchmarks.pages import DOCS, rewrite
 from benchmarks.rows import Row, rows_table
 from deogen.model.trees import compiled_walk
 
-PAGE = DOCS / "speed.md"
 # What each part measures, and on how many cores.
 PARTS: dict[str, tuple[Callable[[Bench], list[Row]], int]] = {
     "predict": (predict.measure, 2),
@@ -64,7 +62,7 @@ def _options(arguments: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--only", **names, default=PARTS, help=f"of {', '.join(PARTS)}")
     parser.add_argument("--skip", **names, default=[])
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--trial", action="store_true", help="tiny inputs; leaves the page alone")
+    parser.add_argument("--trial", action="store_true", help="tiny inputs, to check the scripts")
     parser.add_argument("--humsavar", type=Path, metavar="FILE", help="instead of downloading it")
     return parser.parse_args(arguments)
 
@@ -101,10 +99,8 @@ def main(arguments: list[str] | None = None) -> None:
             failed.append(name)
             continue
         print(f"{table} It took {time.monotonic() - started:.0f} s.\n", flush=True)
-        if not options.trial:
-            rewrite(PAGE, {name: table})
     if failed:
-        sys.exit(f"These parts failed, and keep their old tables: {', '.join(failed)}.")
+        sys.exit(f"These parts failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

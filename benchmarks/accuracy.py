@@ -1,4 +1,4 @@
-"""Regenerate every accuracy figure in docs/accuracy.md.
+"""Print every accuracy table, and rewrite those that the README and the docs show.
 
     python -m benchmarks.accuracy --data ../shared/data --models DIR
 
@@ -11,20 +11,24 @@ import os
 import sys
 from pathlib import Path
 
-from benchmarks.accuracy_tables import brca1, clinvar, humsavar, reference, scans
+from benchmarks.accuracy_tables import brca1, clinvar, evidence, humsavar, panels, reference, scans
 from benchmarks.accuracy_tables.inputs import Inputs
-from benchmarks.accuracy_tables.parts import Part, targets_table
+from benchmarks.accuracy_tables.parts import HEADLINE_COLUMNS, Part
 from benchmarks.pages import DOCS, rewrite, table
 from deogen.errors import DeogenError
 
-PAGE = DOCS / "accuracy.md"
 PARTS = {
     "clinvar": clinvar.measure,
+    "evidence": evidence.measure,
+    "panels": panels.measure,
     "humsavar": humsavar.measure,
     "scans": scans.measure,
+    "test-scans": scans.measure_test_scans,
     "reference": reference.measure,
     "brca1": brca1.measure,
+    "spread": evidence.measure_spread,
 }
+_IN_HEADLINE = {"clinvar", "scans", "test-scans"}
 
 
 def _models(inputs: Inputs) -> str:
@@ -46,7 +50,6 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--models", type=Path, required=True)
-    parser.add_argument("--page", type=Path, default=PAGE)
     parser.add_argument(
         "--only", nargs="+", choices=PARTS, help="leave the other tables as they are"
     )
@@ -54,14 +57,24 @@ def main(arguments: list[str] | None = None) -> None:
     os.environ.setdefault("DEOGEN_MIRROR", str(options.data))
 
     inputs = Inputs(options.data, options.models)
-    tables, parts = {"models": _models(inputs)}, list[Part]()
-    for name in options.only or PARTS:
+    headlines, names = list[list[str]](), options.only or list(PARTS)
+    _publish({"models": _models(inputs)})
+    for name in names:
         print(f"Measuring: {name}", file=sys.stderr)
-        parts.append(PARTS[name](inputs))
-        tables |= parts[-1].tables
-    summary = targets_table([target for part in parts for target in part.targets])
-    rewrite(options.page, tables if options.only else tables | {"targets": summary})
-    print(summary)
+        part: Part = PARTS[name](inputs)
+        _publish(part.tables)
+        headlines += part.headlines
+    if {*names} >= _IN_HEADLINE:
+        _publish({"headline": table(HEADLINE_COLUMNS, headlines)})
+
+
+def _publish(tables: dict[str, str]) -> None:
+    for name, body in tables.items():
+        print(f"## {name}\n\n{body}\n", flush=True)
+    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+        text = page.read_text("utf-8")
+        if shown := {name: body for name, body in tables.items() if f"<!-- {name} -->" in text}:
+            rewrite(page, shown)
 
 
 if __name__ == "__main__":

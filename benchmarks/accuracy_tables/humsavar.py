@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.accuracy_tables.inputs import Inputs
-from benchmarks.accuracy_tables.parts import ABSENT, Part, Target, number
+from benchmarks.accuracy_tables.parts import ABSENT, Part, number
 from benchmarks.pages import table
 from deogen.model.validation import calls_by_outside_threshold
 from deogen.prediction.predictor import Predictor
@@ -37,13 +37,11 @@ def measure(inputs: Inputs) -> Part:
         _published("Humsavar 2016, the paper's folds", "65,891", _PUBLISHED_CROSS_VALIDATION)
     ]
     blind = [_published("its own blind set", "244", _PUBLISHED_BLIND)]
-    mcc = {}
     for name in ("deogen2", "default"):
         predictor = inputs.predictors[name]
         scores = predictor.score_held_out(labels.variants)
         folds = predictor.model.fold_of(labels.variants.protein)
         calls = calls_by_outside_threshold(scores, labels.pathogenic, folds)
-        mcc[name] = confusion_metrics(calls, labels.pathogenic).mcc
         validation.append(_row(name, "homology folds", labels, scores, calls))
 
         thresholds = np.array(
@@ -63,21 +61,8 @@ def measure(inputs: Inputs) -> Part:
             validation += _leaky(inputs)
             blind += _final(inputs, later)
 
-    effect, default = None, inputs.predictors["default"]
-    if default.model.has_effect:
-        scores = default.score_held_out(labels.variants, "effect")
-        folds = default.model.fold_of(labels.variants.protein)
-        calls = calls_by_outside_threshold(scores, labels.pathogenic, folds)
-        effect = confusion_metrics(calls, labels.pathogenic).mcc
-    size, peer = f"{len(labels):,} variants", "published DEOGEN2 0.76, on other rows and folds"
     header = ["Model", "Tested on", "Variants", *_METRICS.values()]
-    return Part(
-        {"humsavar": table(header, validation), "additions": table(header, blind)},
-        [
-            Target("Humsavar 2020, MCC", size, mcc["default"], effect, 0.69, 0.76, peer),
-            Target("The same for `deogen2`", size, mcc["deogen2"], None, 0.61, 0.65, peer),
-        ],
-    )
+    return Part({"humsavar": table(header, validation), "additions": table(header, blind)})
 
 
 def _without_gene(predictor: Predictor, variants: Variants) -> np.ndarray:

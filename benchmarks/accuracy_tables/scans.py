@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy_tables.inputs import EFFECT, SCORE, TITLES, Inputs
-from benchmarks.accuracy_tables.parts import ABSENT, Part, Target, estimate, number
+from benchmarks.accuracy_tables.parts import ABSENT, Part, estimate, number
 from benchmarks.pages import table
+from deogen import predict_many
 from deogen.benchmark import Assay, Column, Matrices, Scorer, TableScores, benchmark_dms
 from deogen.benchmark.leaderboard import Leaderboard
+from deogen.stats import spearman
+from deogen.variants.identifiers import protein_named
 from deogen.variants.substitution import Variants
 
 PUBLISHED = "DEOGEN2"
@@ -27,15 +30,13 @@ _PROTEINS_SHOWN = 5
 
 
 class _Remembered(Scorer):
-    """Some columns of a scorer, which scores each assay only once."""
+    """A scorer that scores each assay only once."""
 
-    def __init__(self, scorer: Scorer, names: list[str] | None = None) -> None:
-        self._scorer, self._scores = scorer, dict[str, np.ndarray]()
-        self._columns = [i for i, m in enumerate(scorer.methods) if not names or m.name in names]
-        self.methods = [scorer.methods[column] for column in self._columns]
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer, self._scores, self.methods = scorer, dict[str, np.ndarray](), scorer.methods
 
     def on_variants(self, variants: Variants) -> np.ndarray:
-        return self._scorer.on_variants(variants)[:, self._columns]
+        return self._scorer.on_variants(variants)
 
     def on_assay(self, assay: Assay) -> np.ndarray:
         if assay.name not in self._scores:
@@ -54,49 +55,45 @@ def measure(inputs: Inputs) -> Part:
         covered = [a for a in inputs.assays if np.isfinite(peer.on_assay(a)).any()]
         return _all_rows(benchmark_dms(covered, [*ours, peer], bootstraps=0).tables)
 
-    original = beside(_Remembered(peers["dbnsfp42a"], [PUBLISHED]))
-    means = original["ranking"].set_index("predictor")
-    targets = [
-        _target(
-            "Scans on the rows of the published DEOGEN2, Spearman by protein",
-            f"{original['results'].name.nunique()} assays of {means.proteins[SCORE]} proteins",
-            means.spearman,
-            (0.45, 0.50),
-            f"published DEOGEN2 {means.spearman[PUBLISHED]:.3f}",
-        )
-    ]
     against_peers = [
         row for peer in [*peers.values(), Matrices()] for row in _against(beside(peer))
     ]
 
     singles = [assay for assay in inputs.assays if assay.whole]
     tables = _all_rows(benchmark_dms(singles, ours, min_coverage=0, bootstraps=0).tables)
-    means = tables["ranking"].set_index("predictor")
-    reached = sum(assay.mapped.sum() for assay in singles) / sum(map(len, singles))
-    targets.append(
-        _target(
-            f"The {len(singles)} human single-mutant assays, Spearman by protein",
-            f"{means.proteins[SCORE]} proteins; the {reached:.1%} of rows on canonical sequences",
-            means.spearman,
-            (0.44, 0.48),
-            "see the next row",
-        )
-    )
     board = Leaderboard(folder / "leaderboards" / "dms_zero_shot_spearman_per_assay.csv.gz")
     same = [a.name for a in singles if a.mapped.all() and board.has_same_rows(a)]
-    published, target = _leaderboard(board, tables["results"][tables["results"].name.isin(same)])
+    published, headline = _leaderboard(board, tables["results"][tables["results"].name.isin(same)])
     header = ["Peer", "Proteins", "Its Spearman", "`score` less the peer", "`effect` less the peer"]
-    return Part({"scan-peers": table(header, against_peers), **published}, [*targets, target])
+    return Part({"scan-peers": table(header, against_peers), **published}, [headline])
+
+
+def measure_test_scans(inputs: Inputs) -> Part:
+    """Scans that no model trains on, and by which nothing is chosen. CRX's has no direction."""
+    folder = inputs.data / "dms" / "more"
+    index = pd.read_csv(folder / "scans_index.tsv.xz", sep="\t").set_index("assay")
+    rows = pd.read_csv(folder / "scans_human.tsv.xz", sep="\t")
+    rows = rows.join(index[["accession", "offset"]], on="assay")
+    rows = rows[rows.accession != protein_named("CRX").accession]
+    position = rows.mutant.str[1:-1].astype(int) + rows.offset.astype(int)
+    changes = rows.mutant.str[0] + position.astype(str) + rows.mutant.str[-1]
+    results = predict_many(
+        zip(rows.accession, changes, strict=True), model=inputs.models / "default"
+    )
+    rows = rows.assign(effect=results.effect.to_numpy()).dropna(subset="effect")
+    means = spearman_by_protein(rows)
+    title = f"Test scans of {len(means)} proteins, Spearman"
+    return Part({}, [[title, TITLES[EFFECT], number(means.mean()), ""]])
+
+
+def spearman_by_protein(rows: pd.DataFrame) -> pd.Series:
+    """Of `effect` against the fitness in `score`: the mean over each protein's assays."""
+    assays = rows.groupby(["accession", "assay"])[["effect", "score"]]
+    return assays.apply(lambda one: spearman(one.effect, -one.score)).groupby(level=0).mean()
 
 
 def _all_rows(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
     return {n: tables[n][tables[n].analysis == "all"] for n in ("ranking", "pairs", "results")}
-
-
-def _target(
-    title: str, rows: str, means: pd.Series, goals: tuple[float | None, float | None], peers: str
-) -> Target:
-    return Target(title, rows, means[SCORE], means.get(EFFECT), *goals, peers)
 
 
 def _against(tables: dict[str, pd.DataFrame]) -> list[list[str]]:
@@ -122,7 +119,7 @@ def _against(tables: dict[str, pd.DataFrame]) -> list[list[str]]:
     ]
 
 
-def _leaderboard(board: Leaderboard, results: pd.DataFrame) -> tuple[dict[str, str], Target]:
+def _leaderboard(board: Leaderboard, results: pd.DataFrame) -> tuple[dict[str, str], list[str]]:
     ours = results.pivot(index="name", columns="predictor", values="spearman")
     by_protein = (
         board.spearman.loc[ours.index]
@@ -142,7 +139,7 @@ def _leaderboard(board: Leaderboard, results: pd.DataFrame) -> tuple[dict[str, s
         ),
     )
     best = others.index[0]
-    lead = (by_protein[SCORE] - by_protein[best]).sort_values()
+    lead = (by_protein[EFFECT] - by_protein[best]).sort_values()
     columns = [name for name in (SCORE, EFFECT, best) if name in by_protein]
     extremes = table(
         ["Protein", *(TITLES.get(name, name) for name in columns)],
@@ -151,16 +148,15 @@ def _leaderboard(board: Leaderboard, results: pd.DataFrame) -> tuple[dict[str, s
             for protein in [*lead.index[:_PROTEINS_SHOWN], *lead.index[-_PROTEINS_SHOWN:]]
         ),
     )
-    target = _target(
-        "Those of them where we score every row",
-        f"{len(ours)} assays of {len(by_protein)} proteins",
-        means,
-        (None, None),
-        f"VespaG {means['VespaG']:.3f}, GEMME {means['GEMME']:.3f}, "
-        f"best ({best}) {means[best]:.3f}",
-    )
+    title = f"{len(ours)} ProteinGym scans of {len(by_protein)} proteins, Spearman"
+    headline = [
+        title,
+        TITLES[EFFECT],
+        number(means[EFFECT]),
+        f"ProteinGym's best {means[best]:.3f}",
+    ]
     losses = (
-        f"`score` is behind {best} on {(lead < 0).sum()} of {len(lead)} proteins. "
+        f"`effect` is behind {best} on {(lead < 0).sum()} of {len(lead)} proteins. "
         f"Its worst and best:\n\n{extremes}"
     )
-    return {"leaderboard": ranking, "scan-proteins": losses}, target
+    return {"leaderboard": ranking, "scan-proteins": losses}, headline

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deogen.model.trees import NO_TOTALS, DamagedTreesError, Ensemble, stored_splits
+from deogen.model.ensemble import NO_TOTALS, DamagedTreesError, Ensemble, stored_splits
 
 
 class BoostedTrees(Ensemble):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from deogen.errors import DeogenError
-from deogen.model.trees import NO_TOTALS, DamagedTreesError, Ensemble, narrowed, stored_splits
+from deogen.model.ensemble import NO_TOTALS, DamagedTreesError, Ensemble, narrowed, stored_splits
 
 if TYPE_CHECKING:
     from sklearn.ensemble import RandomForestClassifier

@@ -4,7 +4,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from threadpoolctl import threadpool_limits
 
 from deogen.model.boosting import BoostedTrees
-from deogen.model.trees import DamagedTreesError
+from deogen.model.ensemble import DamagedTreesError
 
 
 @pytest.mark.parametrize("learner", [HistGradientBoostingClassifier, HistGradientBoostingRegressor])

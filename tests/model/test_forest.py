@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestClassifier
 
 from deogen.model import trees
+from deogen.model.ensemble import DamagedTreesError
 from deogen.model.forest import (
     ExplanationMismatchError,
     Forest,
     check_against_treeinterpreter,
     treeinterpreter,
 )
-from deogen.model.trees import DamagedTreesError
 
 GROUPS = [0, 2, 0, 1, 2]
 
