@@ -116,7 +116,7 @@ def _named(
     variants = variants_in(words, implied=bool(protein or options["sequence"]))
     setup, stream = prepare(variants, protein, options)
     records = list(stream)
-    outcomes = [setup.resolver.resolve(record.mentions[0]) for record in records]
+    outcomes = [outcome for _, outcome in setup.resolve([r.mentions for r in records])]
     scored = [(r.text, o) for r, o in zip(records, outcomes, strict=True) if o.error is None]
     if format is not Format.TEXT:
         from deogen.prediction.batch import predict_source

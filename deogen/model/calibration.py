@@ -48,6 +48,7 @@ class Withheld(IntEnum):
     KNOWN_BENIGN = 3
     KNOWN_PATHOGENIC = 4
     SPLICING = 5
+    SAME_CODON = 6
 
     @property
     def withholds_pp3(self) -> bool:
@@ -72,6 +73,7 @@ _WITHHELD_NOTES = {
         "BP4 is withheld: UniProt classes this variant as pathogenic or likely so."
     ),
     Withheld.SPLICING: "BP4 is withheld: the variant may affect splicing.",
+    Withheld.SAME_CODON: "BP4 is withheld: the score is for this change alone.",
 }
 
 

@@ -40,7 +40,7 @@ def predict(protein: str, change: str | None = None, **options: Unpack[Options])
 def predict_one(variant: Variant, options: Options) -> tuple[Predictor, Prediction]:
     """As `predict`, with the predictor that was used."""
     setup, (record,) = prepare([variant], None, options)
-    outcome = setup.resolver.resolve(record.mentions[0])
+    ((_, outcome),) = setup.resolve([record.mentions])
     if outcome.error:
         raise outcome.error
     return setup.predictor, predictions(setup.predictor, [record.text], [outcome])[0]

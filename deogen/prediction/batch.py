@@ -24,7 +24,7 @@ from deogen.variants.pairwise import offset_votes
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
 from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading, Record, Source
-from deogen.variants.resolution import Resolved, Resolver, choose
+from deogen.variants.resolution import Resolved, Resolver
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,7 +105,7 @@ def resolve_records(
     setup: Setup, resolver: Resolver, records: Sequence[Record], explain: bool, tally: Tally | None
 ) -> tuple[Results, Iterator[Sequence[str]]]:
     """The results, and the user's cells for each."""
-    chosen = [choose(resolver, record.mentions) for record in records]
+    chosen = setup.resolve([record.mentions for record in records], resolver.assembly)
     results = Results(setup, records, [outcome for _, outcome in chosen], explain)
     if tally:
         tally.add(results.resolved)

@@ -24,6 +24,7 @@ from deogen.model.storage import load_model, model_folder
 from deogen.parallel import in_chunks
 from deogen.variants.humsavar import BENIGN, PATHOGENIC, humsavar
 from deogen.variants.proteome import Protein
+from deogen.variants.splicing import near_junction
 from deogen.variants.substitution import Variants
 
 
@@ -38,6 +39,7 @@ class Scores:
     withheld: NDArray[np.uint8]  # values of `Withheld`
     known: NDArray[np.intp]  # rows of `humsavar()`
     in_training: NDArray[np.bool_]
+    near_junction: NDArray[np.bool_]
     alignment_depth: NDArray[np.int32]  # homologs in the protein's alignment
     effect: NDArray[np.float32] | None  # molecular effect, 0 to 1, where the model has one
     inputs: NDArray[np.float32]  # (variants, model.features); NaN is missing
@@ -104,6 +106,7 @@ class Predictor:
             withheld=np.zeros(len(score), np.uint8),
             known=humsavar().rows_of(variants),
             in_training=model.training_variants.holds(variants),
+            near_junction=near_junction(variants),
             alignment_depth=sites.protein("homologs").astype(np.int32),
             effect=inputs[:, model.features.index(EFFECT)] if model.has_effect else None,
             inputs=inputs,
@@ -112,6 +115,7 @@ class Predictor:
         return (
             scores.withholding(humsavar().is_classed(scores.known, BENIGN), Withheld.KNOWN_BENIGN)
             .withholding(humsavar().is_classed(scores.known, PATHOGENIC), Withheld.KNOWN_PATHOGENIC)
+            .withholding(scores.near_junction, Withheld.SPLICING)
             .withholding(~scores.deleterious, Withheld.PREDICTED_BENIGN)
             .withholding(scores.deleterious, Withheld.PREDICTED_DELETERIOUS)
         )

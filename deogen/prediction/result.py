@@ -16,14 +16,15 @@ from deogen.prediction.predictor import Predictor, Scores
 from deogen.variants.errors import OK, joined
 from deogen.variants.humsavar import BENIGN, PATHOGENIC, humsavar
 from deogen.variants.numbering import mane_note
+from deogen.variants.outcome import Outcome
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
-from deogen.variants.resolution import Outcome
+from deogen.variants.splicing import JUNCTION_NOTE
 from deogen.variants.substitution import Substitution, Variants
 
 KEYS = (
     *("input", "accession", "gene", "variant", "status", "reason", "score", "prediction"),
     *("evidence", "transcript", "note", "in_training", "model", "alignment_depth", "effect"),
-    *("evidence_score", "evidence_points", "known"),
+    *("evidence_score", "evidence_points", "known", "coding_change"),
 )
 EXPLANATION_KEYS = ("baseline", "contributions", "features")
 VERDICTS = ("benign", "deleterious")
@@ -66,6 +67,7 @@ class Prediction:
     evidence_score: float | None = field(repr=False)
     evidence_points: int | None = field(repr=False)
     known: str | None = field(repr=False)
+    coding_change: str | None = field(repr=False)
     withheld: Withheld = field(repr=False)
     baseline: float = field(repr=False)
     contributions: dict[str, float] = field(repr=False)
@@ -219,6 +221,7 @@ def _prediction(
     score, verdict = float(scores.score[row]), VERDICTS[int(scores.deleterious[row])]
     depth = int(scores.alignment_depth[row])
     points = None if scores.points is None else int(scores.points[row])
+    junction = JUNCTION_NOTE if scores.near_junction[row] else ""
     withheld = Withheld(scores.withheld[row])
     return Prediction(
         input=text,
@@ -229,7 +232,7 @@ def _prediction(
         prediction=verdict,
         evidence=None if points is None else EVIDENCE_NAMES[points],
         transcript=outcome.transcript or None,
-        note=joined(outcome.note, withheld.note, predictor.note) or None,
+        note=joined(outcome.note, junction, withheld.note, predictor.note) or None,
         in_training=bool(scores.in_training[row]),
         model=model.label,
         alignment_depth=depth,
@@ -237,6 +240,7 @@ def _prediction(
         evidence_score=None if scores.evidence_score is None else float(scores.evidence_score[row]),
         evidence_points=points,
         known=humsavar().described(scores.known[row : row + 1])[0] or None,
+        coding_change=outcome.coding_change or None,
         withheld=withheld,
         baseline=float(model.baseline),
         contributions=contributions,

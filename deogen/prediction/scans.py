@@ -6,6 +6,7 @@ from typing import Unpack
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from deogen.io.arrays import number_array, repeated, text_array, text_scalar, words_array
 from deogen.model.calibration import Withheld
@@ -16,11 +17,24 @@ from deogen.variants.errors import OK, joined
 from deogen.variants.numbering import numbering_note
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS, encode
+from deogen.variants.splicing import JUNCTION_NOTE
+from deogen.variants.substitution import Variants
 
 
 def scan_columns(setup: Setup, protein: Protein, *, explain: bool = False) -> dict[str, pa.Array]:
     """19 rows for each standard residue. Those of the first methionine are start losses."""
-    variants, scored = setup.predictor.substitutions(protein)
+    return change_columns(setup, protein, *setup.predictor.substitutions(protein), explain=explain)
+
+
+def change_columns(
+    setup: Setup,
+    protein: Protein,
+    variants: Variants,
+    scored: NDArray[np.bool_],
+    *,
+    explain: bool = False,
+) -> dict[str, pa.Array]:
+    """The results for some changes of one protein. Those not `scored` are start losses."""
     scores = setup.score(variants[scored], explain=explain)
     columns = {
         "accession": repeated(protein.accession, len(variants)),
@@ -32,11 +46,15 @@ def scan_columns(setup: Setup, protein: Protein, *, explain: bool = False) -> di
     }
     parts = columns["wild_type"], columns["position"].cast(pa.string()), columns["mutant"]
     columns["variant"] = pc.binary_join_element_wise(*parts, text_scalar(""))
-    withheld = np.zeros(len(variants), np.uint8)
-    withheld[scored] = scores.withheld
     naming = joined(setup.naming, numbering_note(protein))
-    notes = [joined(naming, reason.note, setup.predictor.note) for reason in Withheld]
-    columns["note"] = words_array(notes, withheld)
+    notes = [
+        joined(naming, junction, reason.note, setup.predictor.note)
+        for junction in ("", JUNCTION_NOTE)
+        for reason in Withheld
+    ]
+    note = np.zeros(len(variants), np.uint8)
+    note[scored] = scores.withheld + len(Withheld) * scores.near_junction
+    columns["note"] = words_array(notes, note)
     return columns | score_columns(setup.predictor.model, scores, scored)
 
 
@@ -49,6 +67,7 @@ def scan_table(setup: Setup, protein: Protein, *, explain: bool = False) -> pa.T
         "input": pc.binary_join_element_wise(columns["accession"], variant, text_scalar(" ")),
         "reason": text_array(["", Kind.START_LOSS.error("").reason]).take(unscored),
         "transcript": repeated(setup.resolver.transcript, count),
+        "coding_change": repeated("", count),
     }
     table = in_order(columns)
     for name in ("position", "wild_type", "mutant"):

@@ -1,7 +1,8 @@
 """What every way of predicting starts from: a predictor, and the rules for naming proteins."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TypedDict, Unpack
@@ -9,10 +10,14 @@ from typing import TypedDict, Unpack
 from deogen.errors import UsageError
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor, Scores, load_predictor
+from deogen.variants.codons import Bases
+from deogen.variants.genome import assembly_named
 from deogen.variants.identifiers import is_sequence, naming_note, own_protein, protein_named
-from deogen.variants.notation import split_names
+from deogen.variants.notation import Mention, split_names
+from deogen.variants.outcome import Outcome
+from deogen.variants.phase import Calls, judge_together
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
-from deogen.variants.resolution import Resolver
+from deogen.variants.resolution import Resolved, Resolver, choose_all
 from deogen.variants.substitution import Variants
 from deogen.variants.transcripts import (
     editions,
@@ -34,6 +39,8 @@ class Options(TypedDict, total=False):
     pfam: FilePath | None  # Pfam HMMs, for the domains of a sequence of one's own
     esm: str | None  # ESM-2 weights, for a sequence of one's own
     transcripts: FilePath | None  # a FASTA of transcripts' proteins, to map other isoforms
+    assembly: str | None  # of coordinates: GRCh38 or GRCh37; inferred if it is not given
+    reference: FilePath | None  # that genome, as an indexed FASTA file
     offset: int  # added to every position
     jobs: int | None
 
@@ -47,6 +54,28 @@ class Setup:
 
     def score(self, variants: Variants, *, explain: bool) -> Scores:
         return self.predictor.score(variants, explain=explain, jobs=self.jobs)
+
+    def resolve(
+        self, variants: Sequence[Sequence[Mention]], assembly: str = "", calls: Calls | None = None
+    ) -> list[tuple[Mention, Outcome]]:
+        """For each variant, the mention that speaks for it and its outcome."""
+        resolver = replace(self.resolver, assembly=assembly or self.resolver.assembly)
+        chosen = choose_all(resolver, variants)
+        outcomes = self._highest_scoring([outcome for _, outcome in chosen])
+        for row, outcome in judge_together(outcomes, calls).items() if calls else ():
+            outcomes[row] = outcome
+        return [(mention, outcome) for (mention, _), outcome in zip(chosen, outcomes, strict=True)]
+
+    def _highest_scoring(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Where a coordinate is missense in several genes."""
+        rivals = {row: (o, *o.others) for row, o in enumerate(outcomes) if o.others}
+        if rivals:
+            variants = Resolved.of([o for group in rivals.values() for o in group]).variants
+            scores = iter(self.score(variants, explain=False).score.tolist())
+            for row, group in rivals.items():
+                own = list(islice(scores, len(group)))
+                outcomes[row] = group[own.index(max(own))]
+        return outcomes
 
 
 def computes_afresh(options: Options) -> bool:
@@ -83,8 +112,18 @@ def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
         )
     sequences = read_transcript_proteins(Path(fasta)) if fasta else {}
     offset = options.get("offset", 0)
-    resolver = Resolver(subject, transcript, predictor.covered, offset, held, sequences=sequences)
+    assembly, reference = options.get("assembly"), options.get("reference")
+    assembly = assembly_named(assembly) if assembly else ""
+    bases = Bases(Path(reference) if reference else None, _mane_sequences)
+    covered = predictor.covered
+    resolver = Resolver(subject, transcript, covered, offset, held, assembly, sequences, bases)
     return Setup(predictor, resolver, jobs, naming_note(protein) if protein else "")
+
+
+def _mane_sequences() -> Mapping[str, str]:
+    from deogen.sources.mane import coding_sequences
+
+    return coding_sequences()
 
 
 def whole_protein(setup: Setup) -> Protein:

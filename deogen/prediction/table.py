@@ -14,8 +14,10 @@ from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS
 from deogen.prediction.setup import Setup
 from deogen.variants.errors import joined
 from deogen.variants.humsavar import UNKNOWN_VARIANT, humsavar
+from deogen.variants.outcome import Outcome
 from deogen.variants.readers.records import Record
-from deogen.variants.resolution import Outcome, Resolved
+from deogen.variants.resolution import Resolved
+from deogen.variants.splicing import JUNCTION_NOTE
 
 _POINTS = range(min(EVIDENCE_NAMES), max(EVIDENCE_NAMES) + 1)
 _SPLICING_NOTE = "The input suggests an effect on splicing, which deogen does not assess."
@@ -98,8 +100,11 @@ class Results:
         rows = np.flatnonzero(resolved.ok)
         splicing = np.array([record.splicing for record in self.records], bool)[rows]
         scores = scores.withholding(splicing, Withheld.SPLICING)
-        for row in rows[splicing]:
-            notes[row] = joined(notes[row], _SPLICING_NOTE)
+        shared = np.array([outcome.shares_codon for outcome in outcomes], bool)[rows]
+        scores = scores.withholding(shared, Withheld.SAME_CODON)
+        for marked, note in ((splicing, _SPLICING_NOTE), (scores.near_junction, JUNCTION_NOTE)):
+            for row in rows[marked]:
+                notes[row] = joined(notes[row], note)
         withheld = scores.withheld > 0
         for row, reason in zip(rows[withheld], scores.withheld[withheld].tolist(), strict=True):
             notes[row] = joined(notes[row], Withheld(reason).note)
@@ -115,6 +120,7 @@ class Results:
             "reason": resolved.reason,
             "transcript": [outcome.transcript for outcome in outcomes],
             "note": notes,
+            "coding_change": [outcome.coding_change for outcome in outcomes],
         }
         columns = {name: text_array(values) for name, values in texts.items()}
         return in_order(columns | score_columns(self.setup.predictor.model, scores, resolved.ok))

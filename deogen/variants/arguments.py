@@ -1,5 +1,6 @@
 """Variants as they are typed on a command line."""
 
+import re
 from collections.abc import Sequence
 from os.path import isfile
 
@@ -10,6 +11,7 @@ from deogen.variants.notation import (
     holds_protein_change,
     is_nucleotide_level,
     is_readable,
+    is_remark,
     parse_variant,
     split_names,
 )
@@ -33,6 +35,8 @@ def variants_in(words: Sequence[str], *, implied: bool = False) -> list[str | tu
         if mention.protein or mention.transcript:
             variants.append(word)
             protein = mention.transcript or mention.protein
+        elif not unused and (mention.dna or re.fullmatch(r"rs\d+", word)):
+            variants.append(word)
         elif unused or number == len(words):
             if names_protein(word) and not is_readable(word):
                 protein, unused = protein if unused else word, True
@@ -72,7 +76,11 @@ def _phrases(words: Sequence[str]) -> list[str]:
 
 
 def _completes(last: str, word: str) -> bool:
+    if last and is_remark(word) and not is_readable(word):
+        return is_readable(parse_variant(f"{last} {word}").change)
     if is_nucleotide_level(parse_variant(last).change):
-        return word.lstrip("(").startswith("p.")
+        return word.lstrip("(").startswith("p.") or bool(re.fullmatch(r"[ACGT]+>[ACGT]+", word))
+    if word.lstrip("(").startswith("c.") and holds_protein_change(last):
+        return word.startswith("(")
     position, *residues = last.split() or [""]
     return position.isdecimal() and len(residues) < 2 and word.isalpha() and len(word) <= 3

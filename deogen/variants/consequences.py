@@ -28,6 +28,7 @@ class Kind(StrEnum):
 
 
 DISRUPTIVE = (Kind.FRAMESHIFT, Kind.STOP_GAIN, Kind.START_LOSS, Kind.STOP_LOSS, Kind.IN_FRAME)
+GRAVE = (*DISRUPTIVE, Kind.SPLICE_SITE, Kind.STRUCTURAL)
 
 # Sequence Ontology (VEP, SnpEff, bcftools, ClinVar, gnomAD), MAF and ANNOVAR, with `_` for spaces.
 _TERMS = {

@@ -8,9 +8,10 @@ from deogen.variants.residues import THREE_LETTER
 from deogen.variants.substitution import Substitution
 
 OK = "ok"
-HOW_TO_ANNOTATE = (
-    "annotate it first, as in `vep --cache --vcf --hgvs --symbol -i in.vcf -o out.vcf`, "
-    "`snpEff GRCh38.mane.1.0.refseq in.vcf` or `bcftools csq -l -f genome.fa -g genes.gff3 in.vcf`"
+HOW_TO_ANNOTATE = "give its chromosome, position and alleles, or its c. name"
+HOW_TO_GET_SEQUENCE = (
+    "give the genome with --reference FASTA, or let deogen download MANE's transcripts "
+    "(`deogen data fetch mane-rna mane-gff`)"
 )
 _LONGEST_QUOTE = 60
 
@@ -43,7 +44,7 @@ def titled(protein: Protein) -> str:
 def _maybe_dna(change: Substitution) -> str:
     """MTHFR C677T and F2 G20210A look like changes of a protein."""
     of_bases = {change.wild_type, change.mutant} <= set("ACGT")
-    return " If the letters are bases, give the protein change." * of_bases
+    return " If the letters are bases, write it as c.665C>T." * of_bases
 
 
 class VariantError(DeogenError):
@@ -64,6 +65,34 @@ class UnreadableError(VariantError):
 
 class UnsupportedError(VariantError):
     status = "unsupported"
+
+
+def several_changes(text: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"{quoted(text)} is a multiple change, and deogen scores single substitutions; each can be "
+        "given alone, but their scores do not add up to the joint effect."
+    )
+
+
+class ContradictionError(UnsupportedError):
+    """Two things that an input says of one variant cannot both be true."""
+
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem}; check the names, their transcript and the assembly.")
+
+
+class NeedsSequenceError(VariantError):
+    status = "needs_sequence"
+
+    def __init__(self, candidates: Sequence[str], *, in_mane: bool = True) -> None:
+        advice = HOW_TO_GET_SEQUENCE if in_mane else "give the genome with --reference FASTA"
+        names = " or ".join(candidates)
+        super().__init__(f"This is {names}, as the codon's other bases decide; {advice}.")
+        self.candidates = list(candidates)
+
+
+class BaseMismatchError(VariantError):
+    status = "reference_mismatch"
 
 
 class UnknownProteinError(VariantError):

@@ -11,6 +11,7 @@ from string import ascii_uppercase, digits
 import numpy as np
 
 from deogen.errors import UnusableFileError, UsageError
+from deogen.io.files import open_text, shipped
 from deogen.variants.errors import (
     AmbiguousProteinError,
     UnknownProteinError,
@@ -21,9 +22,10 @@ from deogen.variants.errors import (
 from deogen.variants.fasta import read_fasta
 from deogen.variants.notation import split_names
 from deogen.variants.proteome import Protein, human_proteome, protein_at
-from deogen.variants.transcripts import editions, protein_encoded_by, shipped_lines
+from deogen.variants.transcripts import editions, protein_encoded_by
 
 LONGEST_SEQUENCE = 40_000
+FORMAT_LINE = "#deogen identifiers 1"
 AMBIGUOUS = "?"  # in the table of genes, before proteins of which none is the main product
 
 _SEQUENCE = re.compile(r"[A-Z]{25,}\*?")
@@ -37,7 +39,12 @@ _DATE = re.compile(
 
 @cache
 def _gene_lines() -> list[str]:
-    return shipped_lines("genes.tsv.xz")
+    path = shipped("features") / "identifiers" / "genes.tsv.xz"
+    with open_text(path) as text:
+        version, _header, *lines = text.read().splitlines()
+    if version != FORMAT_LINE:
+        raise UnusableFileError(path, "is from another version of deogen; install deogen again.")
+    return lines
 
 
 def _starting_with(prefix: str, lines: list[str]) -> Iterator[list[str]]:

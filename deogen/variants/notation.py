@@ -9,13 +9,14 @@ from urllib.parse import unquote
 
 from deogen.variants.consequences import Kind
 from deogen.variants.errors import (
-    HOW_TO_ANNOTATE,
     NotMissenseError,
     UnreadableError,
     UnsupportedError,
     VariantError,
     quoted,
+    several_changes,
 )
+from deogen.variants.hgvs import GenomicChange, parse_genomic, without_assembly
 from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER
 from deogen.variants.substitution import Substitution
 
@@ -28,14 +29,21 @@ _PLAIN = str.maketrans(
 )
 # deogen has no map of the later kinds, but must not take their numbering for the canonical one.
 _ANY_TRANSCRIPT = rf"{TRANSCRIPT}|UC\d{{3}}[A-Z]{{3}}(?:\.\d+)?|LRG_\d+[TP]\d+|CCDS\d+(?:\.\d+)?"
-_CHANGE = r"(?:P\.\(?)?[A-Z]{1,3}(?P<position>\d{1,9})(?:[A-Z]{1,3}|[*=])(?P<rest>[\w*?]*+)"
-_REMARK = (
-    rf"{_ANY_TRANSCRIPT}|[CGMR]\.[^\s,;:()]++|EXON ?\d+|RS\d+|(?:HET(?:ERO)?|HOMO?|HEMI)(?:ZYGOUS)?"
+_CHANGE = r"(?:P\.\(?)?[A-Z]{1,3}\d{1,9}(?:[A-Z]{1,3}|[*=])[\w*?]*+"
+_DNA = r"[CGMR]\.[^\s,;:()]++"
+_CLASS = r"(?:LIKELY[ _])?(?:PATHOGENIC|BENIGN)(?:/LIKELY[ _](?:PATHOGENIC|BENIGN))?|VO?US"
+_WORDS = (
+    rf"{_CLASS}|(?:VARIANT OF )?UNCERTAIN[ _]SIGNIFICANCE|(?:HET(?:ERO)?|HOMO?|HEMI)(?:ZYGOUS)?"
+    r"|DE NOVO|[MP]ATERNAL|GERMLINE|SOMATIC|MISSENSE"
 )
+_REMARK = rf"{_ANY_TRANSCRIPT}|NC_\d{{6}}\.\d++|{_DNA}|EXON ?\d+|RS\d+|{_WORDS}"
+_BEFORE_REMARK = re.compile(rf"(?!:[GM]\.)[\s,;:(]++(?=(?:{_REMARK})(?!\w))", re.I)
 _LAST_CHANGE = re.compile(
     rf"(?<![\w.]){_CHANGE}(?P<remarks>(?:[\s,;:()]++(?:{_REMARK}))++[\s)]*+)$", re.I
 )
 _DNA_FIRST = re.compile(r"[CGMNR]\.[-*\d(\[?ACGT]|EXON ?\d", re.I)
+_SPACED_DNA = re.compile(r"\b([cgm]\.) ?([-+*\d_]++) ?([ACGT]++) ?-?> ?([ACGT])", re.I)
+_SECOND_VARIANT = re.compile(r"\d(?:[ACGT]+>|DEL|DUP|INS)|IVS ?\d|\b[A-Z]{1,3}\d+[A-Z*]\w*", re.I)
 _PROTEIN_PART = re.compile(r"(?<![A-Z])P\..*|(?<=[\s,;:(])[A-Z]{1,3}\d+[A-Z*=]\S*$", re.I | re.S)
 
 _STANDARD = {name.upper(): letter for letter, name in THREE_LETTER.items()}
@@ -64,6 +72,15 @@ _SPELLINGS = [
         (r"\[([^];]+)\];\[(?:\1|\(?=\)?)\]", r"\1"),  # on both alleles, or beside a normal one
     ]
 ]
+_RUNS = [
+    re.compile(pattern)
+    for pattern in [
+        r"(?P<at>\d+)_\d+(?P<before>[A-Z]+)>(?P<after>[A-Z*]+)",  # 12_13GG>GD
+        r"(?P<before>[A-Z]{2,})(?P<at>\d+)(?P<after>[A-Z*]{2,})",  # GG12GD
+        rf"(?P<before>{_KNOWN})(?P<at>\d+)_(?P<second>{_KNOWN})(?P<end>\d+)"
+        r"DELINS(?P<after>[A-Z*]+)",
+    ]
+]
 _SEVERAL = re.compile(rf"{_AT}[A-Z*=?]+[-_:;,/+&|]*(?:P\.)?{_AT}[A-Z*=?].*")
 _KINDS = [
     (re.compile(pattern), kind)
@@ -85,8 +102,9 @@ _NUCLEOTIDE = re.compile(
 )
 # RS1, in capitals, is a gene.
 _COORDINATE = re.compile(
-    r"(?:chr)?(?:\d\d?|[XY]|MT?)[\s:_,;-]+(?:g\.)?\d{3}|(?-i:rs)\d+$|NC_\d", re.I
+    r"(?:chr\w+?|\d\d?|[XY]|MT?)[\s:_,;-]+(?:[gm]\.\d|\d{3}|\d\d?,\d{3})|(?-i:rs)\d+$|NC_\d", re.I
 )
+_GENOMIC = re.compile(rf"(?!rs)(?:{_COORDINATE.pattern}|M\.)", re.I)
 
 _NAMES = re.compile(
     rf"(?P<transcript>{TRANSCRIPT})(?:_\d+)?(?:\s*\((?P<gene>[^()]+)\))?"
@@ -103,7 +121,9 @@ _FIRST_WORD = re.compile(
     r"((?:HGNC:|UNIPROT(?:KB)?:)?+[^\s:,;(]+(?: ?\([\w-]+(?:\.\d+)?\))?)[\s:,;]+(.*)", re.I | re.S
 )
 _GLUED = re.compile(
-    rf"(?!P\.)([\w.-]{{2,40}}?)[-_./|(]((?:P\.\(?)?{_AT}(?:{_RESIDUE}|=|DEL|[A-Z]*FS\S*)\)*)", re.I
+    rf"(?!P\.)([\w.-]{{2,40}}?)(?:[-_./|]| ?\()"
+    rf"((?:P\.\(?)?{_AT}(?:{_RESIDUE}|=|DEL|[A-Z]*FS\S*)\)*)",
+    re.I,
 )
 _NO_NAME = re.compile(
     rf"[PCGMNR]\.|P |\[|EXON ?\d|(?:{_KNOWN})[\s,;]+\d|\d+[\s,;]+(?:{_KNOWN})[\s,;/>]", re.I
@@ -123,6 +143,8 @@ class Mention(NamedTuple):
     note: str = ""
     error: VariantError | None = None  # what the reader found wrong
     also_named: Sequence[str] = ()  # what else its row calls the protein
+    dna: GenomicChange | None = None
+    coding: str = ""  # its c. name, on the same transcript as the change
 
 
 def parse_change(text: str) -> Substitution:
@@ -153,7 +175,26 @@ def _bare(text: str) -> str:
     for spelling, usual in _SPELLINGS:
         if match := spelling.fullmatch(bare):
             bare = match.expand(usual)
-    return re.sub(r"[\s()\[\]]", "", bare).removeprefix("P.")
+    return _without_unchanged(re.sub(r"[\s()\[\]]", "", bare).removeprefix("P."))
+
+
+def _without_unchanged(bare: str) -> str:
+    """A run of residues of which one changes is that change."""
+    if single := re.fullmatch(rf"({_AT})DELINS({_KNOWN})", bare):
+        return single[1] + single[2]
+    for match in filter(None, (pattern.fullmatch(bare) for pattern in _RUNS)):
+        parts = match.groupdict()
+        if "end" in parts and int(parts["end"]) != int(parts["at"]) + 1:
+            continue
+        runs = [parts["before"] + parts.get("second", ""), parts["after"]]
+        names = [re.findall("...?", run) for run in runs]
+        if all(name in _STANDARD or name == "TER" for run in names for name in run):
+            runs = ["".join(_STANDARD.get(name, "*") for name in run) for run in names]
+        elif len(parts["before"]) == 3 or set("".join(runs)) - set(AMINO_ACIDS + "*"):
+            continue  # perhaps a misspelt name
+        if len(runs[0]) > 1 and not re.match("FS|DEL|INS|DUP|EXT", parts["after"]):
+            return change_from_residues(parts["at"], *runs) or bare
+    return bare
 
 
 def _why_not_missense(text: str, bare: str) -> VariantError:
@@ -161,7 +202,8 @@ def _why_not_missense(text: str, bare: str) -> VariantError:
         return UnreadableError("No protein change is given; write one such as N45S.")
     if is_nucleotide_level(text):
         return UnsupportedError(
-            f"{quoted(text)} is a change of DNA, with no protein change; {HOW_TO_ANNOTATE}."
+            f"{quoted(text)} is a change of DNA; give a c. name with its gene, a coordinate with "
+            "its alleles, or the protein change."
         )
     for pattern, kind in _KINDS:
         if pattern.fullmatch(bare):
@@ -191,15 +233,10 @@ def _is_run_of_residues(bare: str) -> bool:
     return match is not None and len(match[1]) == len(match[2])
 
 
-def several_changes(text: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"{quoted(text)} is a multiple change, and deogen scores single substitutions; each can be "
-        "given alone, but their scores do not add up to the joint effect."
-    )
-
-
 def is_nucleotide_level(text: str) -> bool:
-    return bool(_NUCLEOTIDE.match(text) or _COORDINATE.match(text))
+    return bool(
+        _NUCLEOTIDE.match(text, 0, LONGEST_CHANGE) or _COORDINATE.match(text, 0, LONGEST_CHANGE)
+    )
 
 
 def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Mention:
@@ -210,13 +247,16 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
     >>> parse_variant("NM_000546.6(TP53):c.524G>A (p.Arg175His)")[:3]
     ('TP53', 'p.Arg175His', 'NM_000546.6')
     """
+    if len(text) > LONGEST_CHANGE:
+        return _after_sequence(text)
     if not protein and (plain := _PLAIN_VARIANT.fullmatch(text)):
         return Mention(plain[1], plain[2])
     protein, transcript = split_names(protein)
     if _SIMPLE.fullmatch(text.upper()):
         return Mention(protein, text, transcript)
     implied = implied or bool(protein or transcript)
-    change, closing_transcript = _without_suffix(_as_typed(text))
+    typed, assembly = without_assembly(_as_typed(text))
+    change, suffix = _without_suffix(typed)
     if (glued := _GLUED.fullmatch(change)) and not is_readable(change):
         change = f"{glued[1]} {glued[2]}"
     for is_first in (True, False):
@@ -227,8 +267,64 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
         if not named_transcript and (not is_first or (implied and is_readable(name))):
             break
         protein, transcript, change = name or protein, named_transcript or transcript, parts[2]
-    change, opening_transcript = _without_prefix(change)
-    return Mention(protein, change, opening_transcript or transcript or closing_transcript)
+    change, prefix = _without_prefix(change)
+    transcript = _last_transcript(prefix) or transcript or _last_transcript(suffix)
+    mention = Mention(protein, change, transcript)
+    try:
+        return _with_dna(mention, f"{prefix} {suffix}", assembly, typed)
+    except VariantError as error:
+        return mention._replace(
+            change=change if is_nucleotide_level(change) else typed, error=error
+        )
+
+
+def _after_sequence(text: str) -> Mention:
+    """Only a protein's sequence can make a variant this long."""
+    match = re.fullmatch(r"\s*+([A-Z]++\*?)[\s:,;]++(.*)", text, re.I | re.S)
+    if match and len(match[2]) <= LONGEST_CHANGE:
+        return parse_variant(match[2], match[1])
+    if len(text.strip()) <= LONGEST_CHANGE:
+        return parse_variant(text.strip())
+    problem = f"{quoted(text)} is too long for a variant; write it as N45S or p.Asn45Ser."
+    return Mention("", "", error=UnreadableError(problem))
+
+
+def _with_dna(mention: Mention, remarks: str, assembly: str, text: str) -> Mention:
+    """Add the changes of DNA in the text, none of which may be a second variant."""
+    change = mention.change
+    if is_nucleotide_level(change):
+        change, *rest = _BEFORE_REMARK.split(change, maxsplit=1)
+        if rest and re.sub(rf"(?:{_REMARK})(?!\w)|[\s,;:()]", "", rest[0], flags=re.I):
+            change, rest = mention.change, []
+        remarks = " ".join([change] * change.lower().startswith("c.") + rest)
+        transcript = mention.transcript or _last_transcript(remarks)
+        mention = mention._replace(change=change, transcript=transcript)
+        if _GENOMIC.match(change):
+            mention = mention._replace(dna=parse_genomic(change, assembly))
+    elif not remarks.strip():
+        return mention
+    for name in re.findall(r"(?:NC_[\d.]+:|CHR\w+:)G\.[^\s,;:()]+|\bM\.[^\s,;:()]+", remarks, re.I):
+        if mention.dna not in (None, dna := parse_genomic(name, assembly)):
+            raise several_changes(text)
+        mention = mention._replace(dna=dna)
+    coding = re.findall(r"\bc\.(?:\[[^\s]*\]|[^\s,;:()]+)", remarks, re.I)
+    others = _SECOND_VARIANT.findall(re.sub(rf"(?:{_REMARK})(?!\w)", " ", remarks, flags=re.I))
+    if len({name.upper() for name in coding}) > 1 or not all(
+        same_change(o, change) for o in others
+    ):
+        raise several_changes(text)
+    return mention._replace(coding="".join(coding[:1]))
+
+
+def is_remark(word: str) -> bool:
+    """Whether it is a zygosity, a class or an assembly, such as may follow a variant."""
+    return bool(re.fullmatch(rf"\(?(?:{_WORDS}|GRCH3[78]|HG19|HG38)\)?", word, re.I))
+
+
+def is_variant(text: str) -> bool:
+    """Whether the text is meant as a variant of any kind, rather than the name of a protein."""
+    mention = parse_variant(text)
+    return bool(mention.protein or mention.transcript) or is_nucleotide_level(mention.change)
 
 
 def is_readable(change: str) -> bool:
@@ -261,7 +357,7 @@ def same_change(one: str, other: str) -> bool:
 def split_names(text: str) -> tuple[str, str]:
     """The protein or gene, and the transcript or isoform, in a name such as `NM_000546.6(TP53)`."""
     text = text.strip()
-    match = _NAMES.fullmatch(text)
+    match = len(text) <= LONGEST_CHANGE and _NAMES.fullmatch(text)
     if not match:
         return text, ""
     gene = match["gene"] or match["gene_first"] or match["accession"] or ""
@@ -278,40 +374,35 @@ def transcript_id(text: str) -> str:
 def change_from_residues(position: str, wild_type: str, mutant: str) -> str:
     """The change that annotators give as a first position and the residues before and after."""
     if len(wild_type) == len(mutant) > 1 and position.isdecimal() and len(position) < 10:
-        return ";".join(
+        changes = [
             f"{before}{int(position) + offset}{after}"
             for offset, (before, after) in enumerate(zip(wild_type, mutant, strict=True))
             if before != after
-        )
+        ]
+        return next((change for change in changes if change.endswith("*")), ";".join(changes))
     return f"{wild_type}{position}{mutant}" if len(wild_type) == len(mutant) == 1 else ""
 
 
 def _as_typed(text: str) -> str:
     """In plain characters, without a closing comment or punctuation."""
     text = unicodedata.normalize("NFKC", text).translate(_PLAIN).partition(" #")[0].strip()
-    return text.rstrip(" ,;.") or text
+    return _SPACED_DNA.sub(r"\1\2\3>\4", text.rstrip(" ,;.") or text)
 
 
 def _without_suffix(text: str) -> tuple[str, str]:
-    """`p.R175H (NM_000546.6:c.524G>A, het)` gives `p.R175H` and the transcript."""
-    match = _LAST_CHANGE.search(text, max(0, len(text) - LONGEST_CHANGE))
-    if not match:
-        return text, ""
-    # A DNA change in another codon is a second variant. A frameshift may be named further on.
-    codons = {(int(base) + 2) // 3 for base in re.findall(r"c\.(\d{1,9})", match["remarks"], re.I)}
-    if codons - {int(match["position"])} and "fs" not in text[: match.start("remarks")].lower():
-        return text, ""
-    return text[: match.start("remarks")], _last_transcript(match["remarks"])
+    """`p.R175H (NM_000546.6:c.524G>A, het)` gives `p.R175H` and the remarks."""
+    match = _LAST_CHANGE.search(text)
+    return (text[: match.start("remarks")], match["remarks"]) if match else (text, "")
 
 
 def _without_prefix(change: str) -> tuple[str, str]:
-    """`exon5:c.524G>A (NP_000537.3:p.R175H)` gives `p.R175H` and the transcript."""
-    part = _DNA_FIRST.match(change) and _PROTEIN_PART.search(change[:LONGEST_CHANGE])
+    """`exon5:c.524G>A (NP_000537.3:p.R175H)` gives `p.R175H` and what is before it."""
+    part = _DNA_FIRST.match(change) and _PROTEIN_PART.search(change)
     if not part:
         return change, ""
     text = change[part.start() :]
     unbalanced = text.count(")") > text.count("(")
-    return text.removesuffix(")" * unbalanced), _last_transcript(change[: part.start()])
+    return text.removesuffix(")" * unbalanced), change[: part.start()]
 
 
 def _last_transcript(text: str) -> str:

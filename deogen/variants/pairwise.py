@@ -1,8 +1,8 @@
 """Where an isoform is identical to the canonical sequence, so that positions carry over."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -36,14 +36,6 @@ def reverse(stretches: Stretches) -> Stretches:
     return tuple(Stretch(s.canonical_start, s.start, s.length) for s in stretches)
 
 
-def format_stretches(stretches: Stretches) -> str:
-    return " ".join(":".join(map(str, stretch)) for stretch in stretches)
-
-
-def parse_stretches(text: str) -> Stretches:
-    return tuple(Stretch(*map(int, stretch.split(":"))) for stretch in text.split())
-
-
 def identical_stretches(isoform: str, canonical: str) -> Stretches:
     """Align two isoforms on their unique words, and keep what can be aligned in only one way."""
     if isoform == canonical:
@@ -63,19 +55,6 @@ def identical_stretches(isoform: str, canonical: str) -> Stretches:
         for s, head, tail in zip(chain, heads, tails, strict=True)
         if s.length > head + tail
     )
-
-
-def shared_stretches(isoform: Sequence[Hashable], canonical: Sequence[Hashable]) -> Stretches:
-    """Where two transcripts have the same codons, each given by its place in the genome."""
-    place = {codon: number for number, codon in enumerate(canonical, 1)}
-    shifts = [place[c] - number if c in place else None for number, c in enumerate(isoform, 1)]
-    stretches, start = [], 1
-    for shift, run in groupby(shifts):
-        length = len(list(run))
-        if shift is not None:
-            stretches.append(Stretch(start, start + shift, length))
-        start += length
-    return tuple(stretches)
 
 
 def map_positions(source: str, canonical: str) -> NDArray[np.int32]:

@@ -1,58 +1,68 @@
 """From what an input says of a variant to a checked change of one protein, or to an error."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deogen.errors import UsageError
+from deogen.variants.assembly import settle_assembly
+from deogen.variants.codons import Bases, is_mitochondrial
+from deogen.variants.concordance import (
+    by_coordinate,
+    check_coding_change,
+    check_silent_change,
+    reconciled,
+)
 from deogen.variants.consequences import DISRUPTIVE, Kind, gravity, kind_of, says_missense
+from deogen.variants.dna import NON_CODING, Origin, on_transcript
 from deogen.variants.errors import (
     HOW_TO_ANNOTATE,
     OK,
     AmbiguousProteinError,
+    BaseMismatchError,
+    ContradictionError,
+    NeedsSequenceError,
     NotMissenseError,
+    OtherIsoformError,
     OutOfRangeError,
     ReferenceMismatchError,
+    UnreadableError,
     UnsupportedError,
     VariantError,
     joined,
+    listed,
+    several_changes,
     titled,
 )
+from deogen.variants.humsavar import humsavar
 from deogen.variants.identifiers import LONGEST_SEQUENCE, naming_note, products, protein_named
 from deogen.variants.notation import (
     Mention,
     is_nucleotide_level,
     parse_change,
-    several_changes,
 )
-from deogen.variants.numbering import mane_note, methionine_note, numbering_hint
-from deogen.variants.pairwise import identical_stretches
-from deogen.variants.proteome import Protein
+from deogen.variants.numbering import ambiguity_note, differing_mane, mane_note, numbering_hint
+from deogen.variants.outcome import Outcome, elsewhere
+from deogen.variants.pairwise import Stretch, identical_stretches
+from deogen.variants.proteome import Protein, protein_at
 from deogen.variants.substitution import Substitution, Variants
 from deogen.variants.transcripts import (
     Edition,
+    Mane,
     editions,
     is_canonical,
+    mane_transcripts,
     other_isoform,
     place,
     unknown_transcript,
 )
 
-_GRAVE = (*DISRUPTIVE, Kind.SPLICE_SITE, Kind.STRUCTURAL)
-
-
-class Outcome(NamedTuple):
-    """A change that can be scored, or an error. The protein is given whenever it is known."""
-
-    protein: Protein | None
-    substitution: Substitution | None
-    error: VariantError | None = None
-    transcript: str = ""
-    note: str = ""
-    canonical: bool = True  # whether the input's numbering is the canonical one
+_RS_NUMBER = re.compile(r"rs\d{1,10}")
 
 
 @dataclass(frozen=True)
@@ -65,8 +75,9 @@ class Resolver:
     covered : if only that protein can be scored, whether each of its residues can
     offset : added to every position
     held : which proteins the model's atlas holds, if not all
-    assembly : the genome build of the annotation, where the file says
+    assembly : the genome build, if the user or the file gives it
     sequences : the user's protein sequences, by transcript id
+    bases : where a codon is read if the change depends on it
     """
 
     protein: Protein | None = None
@@ -76,20 +87,40 @@ class Resolver:
     held: NDArray[np.bool_] | None = None
     assembly: str = ""
     sequences: Mapping[str, str] = field(default_factory=dict)
+    bases: Bases = field(default_factory=Bases)
 
     def resolve(self, mention: Mention) -> Outcome:
+        return self.with_coordinate(mention, self.by_name(mention))
+
+    def by_name(self, mention: Mention) -> Outcome:
+        """From its protein change, c. name or rs number, whatever its coordinate says."""
+        if mention.dna and _is_bare(mention):
+            return NON_CODING
         if self.transcript and not (mention.protein or mention.transcript):
             mention = mention._replace(transcript=self.transcript)
         if mention.error:
             return self._failed(mention, mention.error)
         try:
-            outcome = self._on_transcript(mention) if mention.transcript else self._direct(mention)
+            if _RS_NUMBER.fullmatch(mention.change):
+                return self._by_rs_number(mention)
+            if mention.coding and not mention.transcript:
+                return self._on_mane(mention)
+            return self._on_transcript(mention) if mention.transcript else self._direct(mention)
         except VariantError as error:
             return self._failed(mention, error)
-        is_limited = self.covered is not None or self.held is not None
-        if is_limited and (reason := self._lack(outcome)):
-            return outcome._replace(substitution=None, error=UnsupportedError(reason), note="")
-        return outcome
+
+    def with_coordinate(self, mention: Mention, outcome: Outcome) -> Outcome:
+        """Check an outcome by name against the mention's coordinate, and the features at hand."""
+        if mention.dna and _is_bare(mention):
+            outcome = by_coordinate(mention.dna, mention.dna.assembly or self.assembly, self.bases)
+        elif mention.dna:
+            outcome = reconciled(mention, outcome, self.assembly, self.bases)
+        if outcome.error or (self.covered is None and self.held is None):
+            return outcome
+        usable = [o for o in (outcome, *outcome.others) if not self._lack(o)]
+        if not usable:
+            return outcome.refused(UnsupportedError(self._lack(outcome)))
+        return usable[0]._replace(others=tuple(usable[1:]))
 
     def _lack(self, outcome: Outcome) -> str:
         """Why there are no features for a change that is in order, if so."""
@@ -117,35 +148,121 @@ class Resolver:
             protein, change = self._named(mention.protein), _change_of(mention)
         else:
             change, protein = _change_of(mention), self._named(mention.protein)
+        check_coding_change(mention.coding, change, protein)
         change = self._shifted(change)
         _check(protein, change)
         for name in mention.also_named:
             _check_rival(name, protein, change, mention.protein)
         note = naming_note(mention.protein) if mention.protein != protein.accession else ""
-        note = joined(note, mane_note(protein, change), methionine_note(protein, change))
+        doubt = "" if mention.coding or mention.dna else ambiguity_note(protein, change)
+        note = joined(note, mane_note(protein, change), doubt)
         return Outcome(protein, change, None, "", note)
 
     def _shifted(self, change: Substitution) -> Substitution:
         return change._replace(position=change.position + self.offset) if self.offset else change
 
+    def _by_rs_number(self, mention: Mention) -> Outcome:
+        known, name = humsavar(), mention.change
+        variants = known.variants[known.rs_number == int(name[2:])]
+        columns = variants.names()
+        found = [
+            Outcome(protein_at(accession), Substitution(text[0], int(text[1:-1]), text[-1]))
+            for accession, text in zip(columns["accession"], columns["variant"], strict=True)
+        ]
+        if not found:
+            raise UnsupportedError(
+                f"deogen knows only the rs numbers of UniProt's missense variants, and {name} is "
+                f"not one; {HOW_TO_ANNOTATE}."
+            )
+        protein = self._failed(mention, UnreadableError("")).protein
+        found = [outcome for outcome in found if protein in (None, outcome.protein)]
+        if protein and not found:
+            raise ContradictionError(f"{name} is not a variant of {titled(protein)} in UniProt")
+        if len(found) > 1:
+            names = " or ".join(
+                f"{o.protein.short_name} {o.substitution}" for o in found if o.protein
+            )
+            raise UnsupportedError(f"{name} stands for several changes; give {names}.")
+        (outcome,) = found
+        assert outcome.protein and outcome.substitution
+        _check(outcome.protein, outcome.substitution)
+        note = f"UniProt lists this change for {name}, which can have other alleles in dbSNP."
+        return outcome._replace(note=joined(note, mane_note(outcome.protein, outcome.substitution)))
+
+    def _on_mane(self, mention: Mention) -> Outcome:
+        """A c. name counts along its gene's MANE Select, unless its residues say otherwise."""
+        protein, is_alone = self._likely_protein(mention.protein), _by_coding_change(mention)
+        if not is_alone and not (protein and differing_mane(protein)):
+            return self._direct(mention)._replace(coding_change=mention.coding)
+        protein = self._named(mention.protein)
+        whole = Edition(protein, (Stretch(1, 1, len(protein)),), len(protein))
+        readings = {mane.name: mane.edition for mane in _mane_of_gene(protein, mention.protein)}
+        if not (readings or is_mitochondrial(protein)):
+            raise UnsupportedError(
+                f"{titled(protein)} has no MANE transcript; name the one that the c. name is on."
+            )
+        if not readings or differing_mane(protein):
+            readings[""] = whole
+        outcomes = []
+        for name, edition in readings.items():
+            named = mention._replace(transcript=name)
+            try:
+                outcomes.append(self._on_editions(named, (edition,)))
+            except VariantError as error:
+                outcomes.append(Outcome(protein, None, error, name, canonical=edition.is_canonical))
+        fitting = [outcome for outcome in outcomes if _missense_options(outcome)]
+        if not (is_alone or fitting):
+            return self._direct(mention)
+        chosen = outcomes[0] if is_alone else fitting[0]
+        note = " ".join(
+            f"If it counts along {other.transcript or 'the canonical isoform'} instead, the "
+            f"variant is {_missense_options(other)}, and this is not its result."
+            for other in fitting
+            if _missense_options(other) != _missense_options(chosen)
+        )
+        if note and chosen.error and chosen.error.harmless:
+            return chosen.refused(
+                OtherIsoformError(chosen.transcript, joined(chosen.error.reason, note))
+            )
+        if note and isinstance(chosen.error, BaseMismatchError):
+            return chosen.refused(BaseMismatchError(joined(chosen.error.reason, note)))
+        return chosen._replace(note=joined(naming_note(mention.protein), chosen.note, note))
+
     def _on_transcript(self, mention: Mention) -> Outcome:
-        given, transcript = self._shifted(_change_of(mention)), mention.transcript
-        possible = self._editions(mention)
+        return self._on_editions(mention, self._editions(mention))
+
+    def _on_editions(self, mention: Mention, possible: tuple[Edition, ...]) -> Outcome:
+        transcript = mention.transcript
+        given = None if _by_coding_change(mention) else _change_of(mention)
         if not possible and mention.terms and not mention.protein:
             problem = "which is not known to encode a canonical sequence"
-            raise other_isoform(str(given), transcript, problem)
+            raise other_isoform(str(given or mention.coding), transcript, problem)
         if not possible:
             raise unknown_transcript(transcript)
-        protein, position = place(given, transcript, possible)
+        protein, canonical = possible[0].protein, is_canonical(possible)
         named, certain = products(mention.protein) if mention.protein else ((), False)
         if certain and not mention.terms and named[0].gene != protein.gene:
             raise AmbiguousProteinError(f"{transcript}({mention.protein})", [protein, named[0]])
-        change = given._replace(position=position)
-        _check(protein, change, f"it was given as {given} on {transcript}, so check that version")
-        canonical = is_canonical(possible)
-        mapped = f"{given} on {transcript} is {change} on {protein.accession}, by alignment."
-        note = joined("" if canonical else mapped, mention.note)
-        return Outcome(protein, change, None, transcript, note, canonical)
+        if given:
+            check_coding_change(mention.coding, given, protein)
+            given = self._shifted(given)
+            fits = given.wild_type.__eq__
+            protein, position = place(str(given), given.position, transcript, possible, fits)
+            change = given._replace(position=position)
+            hint = f"it was given as {given} on {transcript}, so check that version"
+            _check(protein, change, hint)
+            outcome = Outcome(protein, change)
+        else:
+            origin = Origin(self.bases, transcript, self.assembly)
+            outcome, position = on_transcript(mention.coding, possible, origin)
+            given = outcome.substitution and outcome.substitution._replace(position=position)
+        note = mention.note
+        if outcome.protein and given != outcome.substitution:
+            accession = outcome.protein.accession
+            note = joined(
+                f"{given} on {transcript} is {outcome.substitution} on {accession}.", note
+            )
+        return Outcome(*outcome[:3], transcript, note, canonical, mention.coding, outcome.codon)
 
     def _editions(self, mention: Mention) -> tuple[Edition, ...]:
         known = editions(mention.transcript, self.assembly, mention.length)
@@ -169,14 +286,45 @@ class Resolver:
             return Outcome(self._likely_protein(mention.protein), None, error)
         possible = self._editions(mention)
         protein = possible[0].protein if possible else None
-        return Outcome(protein, None, error, mention.transcript, "", is_canonical(possible))
+        canonical = is_canonical(possible)
+        return Outcome(protein, None, error, mention.transcript, "", canonical, mention.coding)
+
+
+def _is_bare(mention: Mention) -> bool:
+    """Whether it gives nothing but a coordinate."""
+    if mention.protein or mention.transcript or mention.terms or mention.coding:
+        return False
+    return not mention.change or is_nucleotide_level(mention.change)
+
+
+def _by_coding_change(mention: Mention) -> bool:
+    """Whether a c. name is the best that the mention gives of its effect."""
+    if not mention.coding or (mention.change and not is_nucleotide_level(mention.change)):
+        return False
+    terms = mention.terms
+    return says_missense(terms) or kind_of(terms) in (None, Kind.UNKNOWN, Kind.STRUCTURAL)
+
+
+def _missense_options(outcome: Outcome) -> str:
+    if isinstance(outcome.error, NeedsSequenceError):
+        return " or ".join(outcome.error.candidates)
+    return str(outcome.substitution or "")
+
+
+def _mane_of_gene(protein: Protein, name: str) -> list[Mane]:
+    """CALM1, CALM2 and CALM3 encode one protein, each with its own codons."""
+    manes = mane_transcripts(protein)
+    genes = sorted({mane.gene for mane in manes})
+    if len(genes) > 1 and name.upper() not in genes:
+        raise UnsupportedError(
+            f"The genes {listed(genes)} all encode {titled(protein)}; give one, or a transcript."
+        )
+    return [mane for mane in manes if len(genes) == 1 or mane.gene == name.upper()]
 
 
 def _change_of(mention: Mention) -> Substitution:
-    if not mention.terms:
-        return parse_change(mention.change)
     kind, missense = kind_of(mention.terms), says_missense(mention.terms)
-    if not mention.change or is_nucleotide_level(mention.change):
+    if mention.terms and (not mention.change or is_nucleotide_level(mention.change)):
         if missense:
             raise UnsupportedError(
                 f"This missense change is given without its residues; {HOW_TO_ANNOTATE}."
@@ -191,6 +339,8 @@ def _change_of(mention: Mention) -> Substitution:
     except NotMissenseError as error:
         if missense and error.kind == Kind.IN_FRAME:
             raise several_changes(mention.change) from None
+        if error.harmless:
+            check_silent_change(mention.coding, mention.change)
         if error.harmless and kind in (Kind.SPLICE_SITE, Kind.SPLICE_REGION):
             raise NotMissenseError(mention.change, f"{error.kind} in a splice region") from None
         raise
@@ -244,6 +394,38 @@ class Resolved:
         )
 
 
+def choose_all(
+    resolver: Resolver, variants: Sequence[Sequence[Mention]]
+) -> list[tuple[Mention, Outcome]]:
+    """As `choose`. Coordinates of unknown assembly are all taken to be on the same one."""
+    bare = (
+        {}
+        if resolver.assembly
+        else {
+            row: first.dna
+            for row, (first, *_) in enumerate(variants)
+            if first.dna and not first.dna.assembly and _is_bare(first)
+        }
+    )
+    inferred, note, unclear = resolver, "", None
+    try:
+        if bare:
+            assembly, note = settle_assembly(list(bare.values()), "", resolver.bases)
+            inferred = replace(resolver, assembly=assembly)
+    except UsageError as error:
+        unclear = Outcome(None, None, UnsupportedError(str(error)))
+
+    def on_inferred(mention: Mention) -> tuple[Mention, Outcome]:
+        outcome = unclear or inferred.resolve(mention)
+        first, *others = (o._replace(note=joined(o.note, note)) for o in (outcome, *outcome.others))
+        return mention, first._replace(others=tuple(others))
+
+    return [
+        on_inferred(mentions[0]) if row in bare else choose(resolver, mentions)
+        for row, mentions in enumerate(variants)
+    ]
+
+
 def choose(resolver: Resolver, mentions: Sequence[Mention]) -> tuple[Mention, Outcome]:
     """The canonical transcript, unless it would hide a graver change of another."""
     if len(mentions) == 1:
@@ -251,20 +433,22 @@ def choose(resolver: Resolver, mentions: Sequence[Mention]) -> tuple[Mention, Ou
     if not any(mention.change for mention in mentions):
         gravest = min(mentions, key=lambda mention: gravity(mention.terms))
         return gravest, resolver.resolve(gravest)
-    outcomes = [resolver.resolve(mention) for mention in mentions]
+    outcomes = [resolver.by_name(mention) for mention in mentions]
     settled = {o.protein.index for o in outcomes if o.protein and o.canonical and o.transcript}
     # A note marks an effect that bcftools found on one haplotype, not that of the variant alone.
     ranks = [(*_rank(o, settled), bool(m.note)) for m, o in zip(mentions, outcomes, strict=True)]
     chosen = ranks.index(min(ranks))
     mention, outcome = mentions[chosen], outcomes[chosen]
-    if outcome.protein is None or outcome.substitution is None:
-        return mention, outcome
-    if not outcome.canonical and outcome.protein.index in settled:
+    protein = outcome.protein
+    if protein and outcome.substitution and not outcome.canonical and protein.index in settled:
         # The canonical transcript has no such change, so the likeness is that of a twin exon.
-        problem = f"while the canonical transcript of {titled(outcome.protein)} has no such change"
-        error = other_isoform(mention.change, outcome.transcript, problem)
-        return mention, outcome._replace(substitution=None, error=error, note="")
-    return mention, outcome._replace(note=joined(outcome.note, _elsewhere(outcome, outcomes)))
+        problem = f"while the canonical transcript of {titled(protein)} has no such change"
+        outcome = outcome.refused(other_isoform(mention.change, outcome.transcript, problem))
+    outcome = resolver.with_coordinate(mention, outcome)
+    if outcome.substitution is None:
+        return mention, outcome
+    others = [other for number, other in enumerate(outcomes) if number != chosen]
+    return mention, outcome._replace(note=joined(outcome.note, elsewhere(outcome, others)))
 
 
 def _rank(outcome: Outcome, settled: set[int]) -> tuple[int, bool]:
@@ -273,32 +457,10 @@ def _rank(outcome: Outcome, settled: set[int]) -> tuple[int, bool]:
     if error and error.harmless:
         rank = 6 if outcome.canonical else 7
     elif outcome.canonical and outcome.transcript:
-        rank = 0 if error is None else 4 if not_missense and not _disrupts(outcome) else 1
+        rank = 0 if error is None else 4 if not_missense and not outcome.disrupts else 1
     elif error is None:
         rank = 3 if protein and protein.index in settled else 2
     else:
-        rank = 5 if not_missense and not _disrupts(outcome) else 3
+        rank = 5 if not_missense and not outcome.disrupts else 3
     is_main_product = protein is not None and products(protein.gene)[0][:1] == (protein,)
     return rank, not is_main_product
-
-
-def _disrupts(outcome: Outcome) -> str:
-    """The kind of change, if it is one that breaks the protein or its splicing."""
-    error = outcome.error
-    return error.kind if isinstance(error, NotMissenseError) and error.kind in _GRAVE else ""
-
-
-def _elsewhere(chosen: Outcome, outcomes: Sequence[Outcome]) -> str:
-    """What else the variant does, which the score does not cover."""
-    notes = {}
-    for other in outcomes:
-        differs = other.substitution not in (None, chosen.substitution)
-        if other.substitution and other.protein and other.protein != chosen.protein:
-            notes[other.protein.accession] = (
-                f"It is also {other.substitution} in {titled(other.protein)}."
-            )
-        elif other.transcript == chosen.transcript and differs:
-            notes["phased"] = f"With a variant in phase it is {other.substitution}."
-        elif kind := _disrupts(other):
-            notes[kind] = f"On {other.transcript} it is {kind}."
-    return " ".join(notes.values())

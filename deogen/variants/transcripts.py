@@ -1,35 +1,32 @@
-"""Isoform safety: which residue of the canonical protein a transcript's position is, if any."""
+"""Isoforms: which residue of the canonical protein a transcript's position is, if any."""
 
 import re
-from collections import defaultdict
-from enum import StrEnum
+from collections.abc import Callable
+from enum import IntEnum
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from deogen.errors import UnusableFileError
-from deogen.io.files import open_text, shipped
 from deogen.variants.errors import OtherIsoformError, UnknownProteinError, titled
 from deogen.variants.fasta import read_fasta
-from deogen.variants.pairwise import Stretch, Stretches, carry_over, parse_stretches
-from deogen.variants.proteome import Protein, protein_at
-from deogen.variants.substitution import Substitution
+from deogen.variants.genome import GRCH37, GRCH38, shipped_arrays
+from deogen.variants.pairwise import Stretch, Stretches, carry_over
+from deogen.variants.proteome import Protein, human_proteome, protein_at
 
-GRCH37, GRCH38 = "GRCh37", "GRCh38"
-CANONICAL = "="
-FORMAT_LINE = "#deogen identifiers 1"
+_FIRST_AFTER_GRCH37 = "ENST00000610281"  # Ensembl gives out its ids in order
 
 
-class Scope(StrEnum):
+class Scope(IntEnum):
     """Which uses of an id an edition describes: one id can encode other proteins over the years."""
 
-    CURRENT = "current"  # MANE's version, or one that is not stated
-    EARLIER = "earlier"  # any version but MANE's, or one that is not stated
-    SUPERSEDED = "superseded"  # a stated version that is not MANE's
-    GRCH37 = "GRCh37"
-    RIVAL = "rival"  # a numbering that GRCh37 may have had; it can veto a position, not give one
-    LATER = "later"  # the same, for a numbering that the id has had since its known edition
-    GENE = "gene"  # nothing is known but the gene
+    MANE = 0
+    GRCH38 = 1  # Ensembl of 2016 to 2018, and RefSeq of 2019 on either assembly
+    GRCH37 = 2  # Ensembl's last release on it
+    OLDER = 3  # a stated version of RefSeq that is not MANE's
+    LATER = 4  # a numbering that the id has had since; it can veto a position, not give one
 
 
 class Edition(NamedTuple):
@@ -38,71 +35,104 @@ class Edition(NamedTuple):
     protein: Protein
     stretches: Stretches
     length: int
-    scope: Scope = Scope.CURRENT
-    version: str = ""
+    scope: Scope = Scope.MANE
+    version: int = 0
 
     @property
     def only_vetoes(self) -> bool:
-        return self.scope in (Scope.RIVAL, Scope.LATER)
+        return self.scope is Scope.LATER
 
     @property
     def is_canonical(self) -> bool:
-        return self.stretches == (Stretch(1, 1, len(self.protein)),) and (
-            self.length == len(self.protein)
-        )
+        return self.length == len(self.protein) and self.stretches == ((1, 1, self.length),)
 
 
-def shipped_lines(name: str) -> list[str]:
-    """The rows of one table, below its header."""
-    path = shipped("features") / "identifiers" / name
-    with open_text(path) as text:
-        version, _header, *lines = text.read().splitlines()
-    if version != FORMAT_LINE:
-        raise UnusableFileError(path, "is from another version of deogen; install deogen again.")
-    return lines
+class Mane(NamedTuple):
+    """A MANE transcript: Select, or Plus Clinical."""
+
+    name: str
+    gene: str
+    is_select: bool
+    edition: Edition
 
 
 @cache
-def _lines_of_id() -> dict[str, list[str]]:
-    lines = defaultdict(list)
-    for line in shipped_lines("transcripts.tsv.xz"):
-        for name in line[: line.index("\t")].split():
-            lines[name.partition(".")[0]].append(line)
-    return lines
+def _table(*keys: str) -> list[np.ndarray]:
+    return shipped_arrays("transcripts", *keys)
 
 
-def _edition(line: str, stem: str) -> Edition:
-    names, accession, scope, length, stretches = line.split("\t")
-    version = dict(name.partition(".")[::2] for name in names.split())[stem]
-    protein = protein_at(accession)
-    if stretches == CANONICAL:
-        length, stretches = str(len(protein)), f"1:1:{len(protein)}"
-    return Edition(protein, parse_stretches(stretches), int(length or 0), Scope(scope), version)
+@cache
+def _products() -> list[np.ndarray]:
+    proteins, lengths, counts, stretches = _table("proteins", "lengths", "counts", "stretches")
+    return [proteins, lengths, np.append(0, counts.cumsum(dtype=np.int64)), stretches]
 
 
-@lru_cache(maxsize=1 << 15)
+def _edition(product: int, scope: int = Scope.MANE, version: int = 0) -> Edition:
+    proteins, lengths, bounds, stretches = _products()
+    own = stretches[bounds[product] : bounds[product + 1]].tolist()
+    protein = protein_at(human_proteome().accessions[proteins[product]])
+    length = int(lengths[product])
+    return Edition(protein, tuple(map(Stretch._make, own)), length, Scope(scope), int(version))
+
+
+def _known_editions(stem: str) -> list[Edition]:
+    ids, products, scopes, versions = _table("ids", "products", "scopes", "versions")
+    if not stem.isascii() or len(stem) > ids.itemsize:
+        return []
+    key = np.array(stem, ids.dtype)
+    rows = range(ids.searchsorted(key), ids.searchsorted(key, "right"))
+    return [_edition(products[row], scopes[row], versions[row]) for row in rows]
+
+
+@lru_cache(maxsize=1 << 17)
 def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edition, ...]:
     """What the transcript may encode, given its version, the assembly and the stated length."""
     stem, _, version = transcript.partition(".")
     if version and not version.isdecimal():  # such as a cell that lists several transcripts
         return ()
-    known = [_edition(line, stem) for line in _lines_of_id().get(stem, ())]
-    exact = [e for e in known if version and e.version == version and e.scope is Scope.CURRENT]
-    lifted = [e for e in known if e.scope in (Scope.GRCH37, Scope.RIVAL)]
-    later = [e for e in known if e.scope is Scope.LATER]
-    usual = [
-        e for e in known if e not in lifted + later and (version or e.scope != Scope.SUPERSEDED)
-    ]
-    if assembly == GRCH37:
-        possible = exact or lifted or usual
+    known = _known_editions(stem)
+    exact = [e for e in known if e.version and str(e.version) == version]
+    old = [e for e in known if e.scope is Scope.GRCH37]
+    new = [e for e in known if e not in old and (version or e.scope is not Scope.OLDER)]
+    if version == "1":  # never revised
+        new = [e for e in new if not e.only_vetoes]
+    if exact:
+        possible = exact
+    elif assembly == GRCH37 and stem.startswith("ENST") and stem < _FIRST_AFTER_GRCH37:
+        possible = old or _unknown(new)
+    elif assembly == GRCH37:
+        possible = old or new
+    elif assembly == GRCH38:
+        possible = new or _unknown(old)
     else:
-        # Over a third of the ids that are known only from GRCh37 have changed since.
-        since = [e._replace(stretches=()) for e in lifted] if assembly == GRCH38 else lifted
-        possible = exact or (usual or since) + later
+        possible = new if version and new else new + old
     if length:
-        fitting = [e for e in (exact or known) if e.length == length]
-        possible = fitting or [e._replace(stretches=()) for e in possible]
+        # Some annotators count the stop codon.
+        fitting = ([e for e in exact or known if e.length == n] for n in (length, length - 1))
+        possible = next(filter(None, fitting), _unknown(possible))
     return tuple(possible)
+
+
+def _unknown(editions: list[Edition]) -> list[Edition]:
+    return [edition._replace(stretches=()) for edition in editions]
+
+
+@cache
+def _mane_table() -> list[np.ndarray]:
+    *columns, products = _table("mane_names", "mane_genes", "mane_select", "mane_products")
+    return [*columns, products, _products()[0][products].astype(np.int64)]
+
+
+@lru_cache(maxsize=1 << 15)
+def mane_transcripts(protein: Protein) -> tuple[Mane, ...]:
+    """Those that encode the protein or an isoform of it: Select first, of its own gene first."""
+    names, genes, select, products, proteins = _mane_table()
+    rows = range(*proteins.searchsorted([protein.index, protein.index + 1]))
+    found = (
+        Mane(names[row].decode(), genes[row].decode(), bool(select[row]), _edition(products[row]))
+        for row in rows
+    )
+    return tuple(sorted(found, key=lambda m: (not m.is_select, m.gene != protein.gene.upper())))
 
 
 def is_canonical(possible: tuple[Edition, ...]) -> bool:
@@ -111,36 +141,38 @@ def is_canonical(possible: tuple[Edition, ...]) -> bool:
 
 
 def place(
-    change: Substitution, transcript: str, possible: tuple[Edition, ...]
+    name: str,
+    position: int,
+    transcript: str,
+    possible: tuple[Edition, ...],
+    fits: Callable[[str], bool],
 ) -> tuple[Protein, int]:
-    """The canonical protein and position of a change that is numbered on a transcript."""
+    """The canonical protein and position of a transcript's residue.
+
+    An edition is not the one that the input used if its residue there fails the test `fits`.
+    """
     if all(edition.is_canonical for edition in possible):
-        return possible[0].protein, change.position
-    places = {e: carry_over(change.position, e.stretches) for e in possible}
-    # An edition that has another residue there is not the one that the input used.
-    fitting = {
-        edition: position
-        for edition, position in places.items()
-        if position is None or edition.protein.sequence[position - 1] == change.wild_type
-    }
-    answers = {(e.protein, position) for e, position in (fitting or places).items()}
-    protein, position = answers.pop()
-    if position and not answers and any(not e.only_vetoes for e in fitting or places):
-        return protein, position
+        return possible[0].protein, position
+    places = {e: carry_over(position, e.stretches) for e in possible}
+    fitting = {e: at for e, at in places.items() if at is None or fits(e.protein.sequence[at - 1])}
+    answers = {(e.protein, at) for e, at in (fitting or places).items()}
+    protein, found = answers.pop()
+    if found and not answers and any(not e.only_vetoes for e in fitting or places):
+        return protein, found
     if len({e.stretches for e in possible}) > 1:
         problem = f"whose releases number {titled(protein)} differently, and this one is unknown"
     elif possible[0].stretches:
         problem = f"in a part where that isoform differs from the canonical {titled(protein)}"
     else:
         problem = f"which is not known to encode the canonical sequence of {titled(protein)}"
-    raise other_isoform(str(change), transcript, problem)
+    raise other_isoform(name, transcript, problem)
 
 
 def other_isoform(change: str, transcript: str, problem: str) -> OtherIsoformError:
     return OtherIsoformError(
         transcript,
-        f"{change} is numbered on {transcript}, {problem}; give the canonical UniProt position, "
-        "or the transcript's protein with --transcripts FASTA.",
+        f"{change} is numbered on {transcript}, {problem}; give the genomic coordinate, "
+        "the canonical UniProt position, or the transcript's protein with --transcripts FASTA.",
     )
 
 
@@ -171,13 +203,6 @@ def protein_encoded_by(transcript: str) -> Protein:
             f"give {protein.accession} to use the canonical numbering.",
         )
     return protein
-
-
-@cache
-def differing_mane() -> dict[str, tuple[str, Stretches]]:
-    """For each protein whose MANE Select transcript is another isoform: its id, and the map."""
-    rows = (line.split("\t") for line in shipped_lines("mane.tsv"))
-    return {accession: (name, parse_stretches(stretches)) for accession, name, stretches in rows}
 
 
 def read_transcript_proteins(path: Path) -> dict[str, str]:

@@ -39,7 +39,7 @@ def test_the_terminal_view(run):
         ("P36897 N45*", "stop gain"),
         ("P36897 N45fs", "frameshift"),
         ("P36897 N45N", "synonymous"),
-        ("17:7675088:C:T", "annotate it"),
+        ("17:7675088:C:T", "other bases"),
     ],
 )
 def test_a_variant_without_a_score_gets_one_sentence_and_status_1(run, words, cause):

@@ -89,7 +89,7 @@ def test_every_row_is_accounted_for(table):
         "repeat": "TGFBR1,Asn45Ser,0",
         "unclassified": "P36897,R487W,VUS",
         "unreadable": "P36897,hello,1",
-        "unsupported": "P36897,c.134A>G,1",
+        "unsupported": "P36897,134A>G,1",
         "not_missense": "P36897,R487*,1",
         "unknown_protein": "NOSUCHGENE,N45S,1",
         "out_of_range": "P36897,A900D,1",

@@ -87,7 +87,7 @@ def test_any_text_gives_a_change_or_a_variant_error(text):
         (
             "c.524G>A c.G524A 245G>A 17:7675088:C:T chr17-7675088-C-T rs28934578",
             "unsupported",
-            "vep",
+            "change of DNA",
         ),
         ("R175 175H Foo175His R-5H R1e3H DDX3X p.PR175H", "unreadable", "N45S"),
     ],
@@ -125,6 +125,9 @@ def test_transcripts_are_kept_wherever_they_stand(text, parts):
         *("TP53 175R>H", "TP53 175R>175H", "TP53 Arg175\u2192His", "TP53 Arg-175-His"),
         *("TP53 p.Arg175His (c.524G>A, het)", "TP53 R175H rs28934578", "TP53 c.524G>A (R175H)"),
         *("TP53 exon5 c.524G>A p.R175H", "TP53 p.[(Arg175His)];[(Arg175His)]"),
+        *("TP53 p.(Arg175delinsHis)", "TP53 p.174_175RR>RH", "TP53 RC175HC", "TP53 (R175H)"),
+        *("TP53 p.Arg175_Cys176delinsHisCys", "TP53 c.524G>A (p.Arg175His) Pathogenic"),
+        *("TP53 c.524 G > A p.R175H, likely pathogenic, de novo", "TP53 (p.Arg175His) VUS"),
     ],
 )
 def test_variants_as_papers_and_reports_write_them(text):
@@ -133,11 +136,23 @@ def test_variants_as_papers_and_reports_write_them(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["p.R175H; c.375+1G>A", "Q35fs R175H", "Q35fs_R175H", "K2_R175H x", "R175H R248Q het"]
+    "text",
+    [
+        *("p.R175H; c.375+1G>A", "Q35fs R175H", "Q35fs_R175H", "K2_R175H x", "R175H R248Q het"),
+        *("c.524G>A (R175H) / c.743G>A (R248Q)", "c.524G>A (R175H) p.R248Q", "c.35G>T c.524G>A"),
+        *("c.524G>A, 743G>A (p.R248Q)", "c.[524G>A;743G>A] p.R175H", "c.100del; c.524G>A p.R175H"),
+        *("c.524G>A + IVS4+1G>A p.R175H", "c.215C>G R248Q", "p.R175H (c.524G>A; c.100del)"),
+        *("p.Arg175_Cys176delinsHisTyr", "p.Arg175delinsHisHis", "p.Arg175_Pro177delinsHisPro"),
+    ],
 )
-def test_a_second_variant_is_never_passed_over(text):
-    with pytest.raises(VariantError):
-        parse_change(parse_variant(text, "NM_000546.6").change)
+def test_a_second_variant_is_never_passed_over(told, text):
+    assert not told(f"NM_000546.6 {text}").startswith(("ok", "needs_sequence"))
+
+
+@pytest.mark.parametrize("filler", ["1", "A", " ", "(", "c.", "1,", "R1H ", "het ", "-", "chr"])
+@pytest.mark.parametrize("length", [900, 400_000])
+def test_long_text_is_refused(told, filler, length):
+    assert not told(f"TP53 R{filler * (length // len(filler))}H").startswith("ok")
 
 
 def test_a_gene_that_looks_like_a_change_is_one_only_when_no_protein_is_known():
@@ -156,3 +171,4 @@ def test_unchanged_residues_around_a_change_are_dropped():
     assert change_from_residues("10", "AKL", "ARL") == "K11R"
     assert change_from_residues("10", "AKL", "SKV") == "A10S;L12V"
     assert change_from_residues("10", "AK", "A") == ""
+    assert change_from_residues("286", "EE", "D*") == "E287*"

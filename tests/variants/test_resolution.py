@@ -4,19 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deogen.variants.notation import Mention, parse_variant
+from deogen.variants.notation import Mention
 from deogen.variants.proteome import human_proteome
 from deogen.variants.resolution import Resolved, Resolver, choose
 from deogen.variants.transcripts import read_transcript_proteins
 
 CANONICAL, UNKNOWN = "ENST00000269305", "ENST00000999999"
-
-
-def told(text, **settings):
-    outcome = Resolver(**settings).resolve(parse_variant(text) if isinstance(text, str) else text)
-    if outcome.error:
-        return f"{outcome.error.status}: {outcome.error.reason}"
-    return f"ok: {outcome.protein.accession} {outcome.substitution} {outcome.note}"
 
 
 @pytest.mark.parametrize(
@@ -53,18 +46,18 @@ def told(text, **settings):
         ("NM_000546.6(BRCA1):p.Arg175His", "ambiguous_protein", ["TP53", "BRCA1"]),
     ],
 )
-def test_inputs_that_broke_other_tools(text, start, words):
+def test_inputs_that_broke_other_tools(told, text, start, words):
     result = told(text)
     assert result.startswith(start)
     assert [word for word in words if word not in result] == []
 
 
-def test_another_isoform_is_mapped_and_both_numberings_are_shown():
+def test_another_isoform_is_mapped_and_both_numberings_are_shown(told):
     assert told("NM_004456.5:p.Tyr646Asn").startswith("ok: Q15910 Y641N Y646N on NM_004456.5")
     assert "NM_004456.5, another isoform, this is Y646N" in told("EZH2 Y641N")
 
 
-def test_mane_transcripts_of_one_gene_are_mapped_by_the_codons_that_they_share():
+def test_mane_transcripts_of_one_gene_are_mapped_by_the_codons_that_they_share(told):
     # KRAS4B is MANE Select, and has its own last exon after residue 150. UniProt has KRAS4A.
     assert told("NM_004985.5(KRAS):c.35G>A (p.Gly12Asp)").startswith("ok: P01116 G12D")
     assert told("NM_004985.5:p.Val152Gly").startswith("other_isoform")
@@ -72,53 +65,74 @@ def test_mane_transcripts_of_one_gene_are_mapped_by_the_codons_that_they_share()
     assert told("NM_001374258.1:p.Val640Glu").startswith("ok: P15056 V600E")
 
 
-def test_a_list_of_transcripts_is_not_taken_for_its_first():
+def test_a_list_of_transcripts_is_not_taken_for_its_first(told):
     mention = Mention("TP53", "R175H", "NM_000546.6;NM_001126115.1")
     assert told(mention).startswith("other_isoform")
 
 
-def test_residues_that_only_the_other_isoform_has_are_not_mapped():
+def test_residues_that_only_the_other_isoform_has_are_not_mapped(told):
     # EZH2's MANE protein has five more residues after 297.
     assert told("NM_004456.5:p.Asn300Asp").startswith("other_isoform")
 
 
 @pytest.mark.parametrize(
-    "transcript", ["NM_001267550.2", "NM_001048174.2", "NM_001005242.3", "NM_024426.6", "P04637-2"]
+    ("text", "result"),
+    [
+        ("NM_000335.5:p.Glu1783Lys", "Q14524 E1784K"),  # SCN5A
+        ("NM_001267550.2:p.Cys31712Arg", "Q8WZ42 C30071R"),  # TTN
+        ("NM_001048174.2:p.Gly368Asp", "Q9UIF7 G393D"),  # MUTYH
+        ("NM_001005242.3:p.Cys752Arg", "Q99959 C796R"),  # PKP2
+        ("NM_001370658.1:p.Asp424His", "P43251 D444H"),  # BTD
+        ("NM_024426.6:p.Arg467Trp", "P19544 R394W"),  # WT1
+        ("NM_001126115.1:p.Arg43His", "P04637 R175H"),
+    ],
 )
-def test_a_matching_residue_proves_nothing(transcript):
-    protein = Resolver().resolve(parse_variant(f"{transcript}:A2=")).protein
-    wild_type = protein.sequence[199]
-    assert told(f"{protein.accession} {wild_type}200W").startswith("ok")
-    assert told(f"{transcript} {wild_type}200W").startswith("other_isoform")
+def test_published_names_on_other_isoforms(told, text, result):
+    assert told(text).startswith(f"ok: {result}")
 
 
-def test_older_versions_count_only_where_the_protein_kept_its_length():
+def test_a_matching_residue_proves_nothing(told):
+    assert told("P04637-2 R175H").startswith("other_isoform")
+    # SCN5A's neonatal exon 6 is as long as the adult one, and mostly alike.
+    assert told("NM_198056.3:p.Arg222Gln").startswith("ok")
+    assert told("NM_001099404.2:p.Arg222Gln").startswith("other_isoform")
+
+
+def test_a_transcript_whose_start_has_moved_is_not_read_in_its_old_numbering(told):
+    # Version 1 began 14 residues earlier. G382 in it and G368 in version 2 are one residue.
+    assert told("NM_001048171.1:p.Gly382Asp").startswith("ok: Q9UIF7 G393D")
+    assert not told("NM_001048171.2:c.1103G>A").startswith(("ok", "needs_sequence"))
+
+
+def test_older_versions_count_only_where_the_protein_kept_its_length(told):
     assert told("NM_000546.5:p.Arg175His").startswith("ok: P04637 R175H")
     assert told("NM_001103170.3:p.Pro104Ser").startswith("ok: Q5VUY0")
     assert told("NM_001103170.1:p.Pro104Ser").startswith("other_isoform")
 
 
-def test_an_id_whose_gene_model_changed_since_grch37_is_not_trusted_there():
+def test_an_id_whose_gene_model_changed_since_grch37_is_read_by_its_assembly(told):
     # On GRCh37 this transcript was 94 residues shorter; E599 there is E693, and both are E.
     assert human_proteome()["Q5SV97"].sequence[598:693:94] == "EE"
-    assert told("ENST00000433179 E599Q").startswith("ok")
-    assert told("ENST00000433179 E599Q", assembly="GRCh37").startswith("other_isoform")
+    assert told("ENST00000433179 E599Q", assembly="GRCh38").startswith("ok: Q5SV97 E599Q")
+    assert told("ENST00000433179 E599Q", assembly="GRCh37").startswith("ok: Q5SV97 E693Q")
+    assert told("ENST00000433179 E599Q").startswith("other_isoform")
 
 
-def test_a_stated_length_must_be_that_of_the_known_protein():
+def test_a_stated_length_must_be_that_of_the_known_protein(told):
     mention = Mention("TP53", "R175H", "ENST00000269305", "missense_variant", 393)
     assert told(mention).startswith("ok")
+    assert told(mention._replace(length=394)).startswith("ok")  # with the stop codon
     assert told(mention._replace(length=354)).startswith("other_isoform")
 
 
-def test_the_users_fasta_maps_an_isoform_of_titin(tmp_path):
+def test_the_users_fasta_maps_an_isoform_of_titin(told, tmp_path):
     titin = human_proteome()["Q8WZ42"].sequence
     (tmp_path / "t.fa").write_text(f">NP_001254479.2 NM_001267550.2\n{titin[:500]}{titin[600:]}*\n")
     sequences = read_transcript_proteins(tmp_path / "t.fa")
     for name in ("NM_001267550.2", "NP_001254479"):
         result = told(f"{name}:{titin[29_999]}29900W", sequences=sequences)
         assert result.startswith(f"ok: Q8WZ42 {titin[29_999]}30000W")
-    assert told(f"NM_001267550.1:{titin[29_999]}29900W", sequences=sequences).startswith("other")
+    assert told(f"NM_001267550.1:{titin[29_999]}29900W", sequences=sequences)[:2] != "ok"
 
 
 @given(st.integers(0, len(human_proteome()) - 1), st.integers(1, 600), st.sampled_from("ALSG"))
@@ -133,7 +147,7 @@ def test_a_change_is_ok_exactly_when_its_reference_residue_is_there(index, posit
 
 
 @pytest.mark.parametrize("text", ["MUTYH G396D", "KRAS D153V"])
-def test_a_neighbour_that_fits_by_chance_is_not_suggested_where_mane_differs(text):
+def test_a_neighbour_that_fits_by_chance_is_not_suggested_where_mane_differs(told, text):
     assert told(text).startswith("reference_mismatch")
     assert "methionine" not in told(text)
 
@@ -143,12 +157,14 @@ def test_a_neighbour_that_fits_by_chance_is_not_suggested_where_mane_differs(tex
     [
         ("F635L", "GRCh37", "ok: P15056 F635L"),
         ("F635L", "", "other_isoform"),
-        ("F635L", "GRCh38", "other_isoform"),
+        ("F635L", "GRCh38", "ok: P15056 F595L"),
         ("V600E", "", "ok: P15056 V600E"),
-        ("V600E", "GRCh38", "other_isoform"),
+        ("V600E", "GRCh38", "reference_mismatch"),
     ],
 )
-def test_an_id_that_changed_after_grch37_is_not_read_in_its_old_numbering(change, assembly, start):
+def test_an_id_that_changed_after_grch37_is_not_read_in_its_old_numbering(
+    told, change, assembly, start
+):
     # This transcript of BRAF gained 40 residues. F635 on it is now F595, and both are F.
     assert told(f"ENST00000288602 {change}", assembly=assembly).startswith(start)
 
@@ -159,38 +175,40 @@ def outcome_in_any_order(*mentions):
     return outcomes[0]
 
 
-def tp53(transcript, change, terms="missense_variant"):
+def on_tp53(transcript, change, terms="missense_variant"):
     return Mention("TP53", change, transcript, terms)
 
 
 def test_the_canonical_transcript_is_picked_even_if_another_matches_by_chance():
-    outcome = outcome_in_any_order(tp53(UNKNOWN, "R248H"), tp53(CANONICAL, "R175H"))
+    outcome = outcome_in_any_order(on_tp53(UNKNOWN, "R248H"), on_tp53(CANONICAL, "R175H"))
     assert str(outcome.substitution) == "R175H"
 
 
 @pytest.mark.parametrize(
     ("other", "status"),
     [
-        (tp53(UNKNOWN, "R248H"), "other_isoform"),
-        (tp53(UNKNOWN, "R9*", "stop_gained"), "not_missense"),
+        (on_tp53(UNKNOWN, "R248H"), "other_isoform"),
+        (on_tp53(UNKNOWN, "R9*", "stop_gained"), "not_missense"),
     ],
 )
 def test_a_silent_canonical_transcript_hides_nothing(other, status):
-    error = outcome_in_any_order(other, tp53(CANONICAL, "", "intron_variant")).error
+    error = outcome_in_any_order(other, on_tp53(CANONICAL, "", "intron_variant")).error
     assert (error.status, error.harmless) == (status, False)
 
 
 def test_a_stop_on_another_transcript_is_noted_beside_the_score():
-    outcome = outcome_in_any_order(tp53(UNKNOWN, "R9*", "stop_gained"), tp53(CANONICAL, "R175H"))
+    outcome = outcome_in_any_order(
+        on_tp53(UNKNOWN, "R9*", "stop_gained"), on_tp53(CANONICAL, "R175H")
+    )
     assert outcome.note == f"On {UNKNOWN} it is a stop gain (nonsense)."
 
 
 def test_a_mapped_change_is_refused_when_the_canonical_transcript_lacks_it():
-    twin = tp53(UNKNOWN, "R175H")._replace(
-        sequence=Resolver().resolve(tp53("", "R175H")).protein.sequence[:300]
+    twin = on_tp53(UNKNOWN, "R175H")._replace(
+        sequence=Resolver().resolve(on_tp53("", "R175H")).protein.sequence[:300]
     )
     assert str(outcome_in_any_order(twin).substitution) == "R175H"
-    outcome = outcome_in_any_order(twin, tp53(CANONICAL, "", "intron_variant"))
+    outcome = outcome_in_any_order(twin, on_tp53(CANONICAL, "", "intron_variant"))
     assert outcome.error.status == "other_isoform"
 
 
@@ -206,6 +224,6 @@ def test_of_two_products_the_main_one_is_scored_and_the_other_named():
 
 
 def test_a_variant_speaks_for_itself_before_its_haplotype_does():
-    joint = tp53(CANONICAL, "R175Y")._replace(note="This is a joint effect.")
-    outcome = outcome_in_any_order(joint, tp53(CANONICAL, "R175H"))
+    joint = on_tp53(CANONICAL, "R175Y")._replace(note="This is a joint effect.")
+    outcome = outcome_in_any_order(joint, on_tp53(CANONICAL, "R175H"))
     assert (str(outcome.substitution), "R175Y" in outcome.note) == ("R175H", True)

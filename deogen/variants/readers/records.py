@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from deogen.variants.genome import GRCH37, GRCH38
 from deogen.variants.notation import Mention
-from deogen.variants.transcripts import GRCH37, GRCH38
 
 MISSING = frozenset(["", *". - ? NA N/A #N/A <NA> na n/a nan NaN None NULL null".split()])  # noqa: SIM905
 SPLICEAI_LIMIT = 0.2

@@ -55,9 +55,8 @@ def test_a_transcript_column_is_obeyed_unless_it_is_turned_off(read):
 
 @pytest.mark.parametrize("cell", ["NM_001126115.1", "NM_001126115.1:c.524G>A"])
 def test_a_transcript_is_obeyed_whatever_its_column_is_called(read, cell):
-    assert (
-        read(table("gene | change | x", f"TP53 | R175H | {cell}"))[0]["result"] == "other_isoform"
-    )
+    (row,) = read(table("gene | change | x", f"TP53 | R175H | {cell}"))
+    assert row["result"] == "reference_mismatch"
     assert (
         read(table("uniprot | change | x", f"P04637 | R175H | {cell}"))[0]["result"] == "TP53 R175H"
     )
@@ -88,7 +87,7 @@ def test_bases_are_not_taken_for_residues(read):
     with pytest.raises(DeogenError, match="No column holds a protein change"):
         read(table("gene | pos | ref | alt", "TP53 | 245 | G | A"))
     (row,) = read(table("chr | pos | ref | alt | gene", "17 | 245 | G | A | TP53"))
-    assert (row["result"], "annotate it" in row["why"]) == ("unsupported", True)
+    assert (row["result"], "no alleles" in row["why"]) == ("unsupported", True)
 
 
 def test_clinvar_is_read_from_name_alone(read):
@@ -130,7 +129,7 @@ def test_maf_falls_back_on_all_effects(read):
     header = "Hugo_Symbol | Variant_Classification | HGVSp_Short | Transcript_ID | all_effects"
     start = "TP53 | Missense_Mutation | p.R43H | ENST00000504937 | "
     rows = read(table("#version 2.4", header, start + effects, start))
-    assert [row["result"] for row in rows] == ["TP53 R175H", "other_isoform"]
+    assert [row["result"] for row in rows] == ["TP53 R175H", "TP53 R175H"]
 
 
 def test_our_own_output_is_not_mapped_a_second_time(read):

@@ -173,8 +173,8 @@ def test_a_bad_row_stops_no_other(read):
         "TP53 R175H",
         "unknown_protein",
         "unsupported",
-        "unsupported",
+        "needs_sequence",
         "BRCA1 C61G",
     ]
     assert "40,000" in rows[2]["why"]
-    assert "bcftools csq" in rows[3]["why"]
+    assert "--reference" in rows[3]["why"]

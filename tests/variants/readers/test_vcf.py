@@ -124,7 +124,7 @@ def test_a_bcftools_record_that_moved_is_not_called_harmless(read):
 
 def test_the_assembly_is_read_from_the_header(read):
     record = "C G . . BCSQ=missense|PERM1|ENST00000433179|protein_coding|-|599E>599Q|9C>G"
-    for length, result in [(248956422, "PERM1 E599Q"), (249250621, "other_isoform")]:
+    for length, result in [(248956422, "PERM1 E599Q"), (249250621, "PERM1 E693Q")]:
         content = vcf("BCSQ", "", record, meta=f"\n##contig=<ID=1,length={length}>")
         assert results(read(content)) == [result]
 
@@ -138,7 +138,7 @@ def test_spliceai_counts_for_its_own_allele(read):
 def test_without_annotation_each_row_says_how_to_add_it(read):
     rows = read(vcf("DP", "", "C T,A . . DP=3") + "\nnot a record\n")
     assert results(rows) == ["unsupported", "unsupported", "unreadable"]
-    assert "vep --cache" in rows[0]["why"]
+    assert "position and alleles" in rows[0]["why"]
 
 
 def test_an_unknown_info_field_is_refused(read):

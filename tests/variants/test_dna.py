@@ -1,0 +1,184 @@
+import numpy as np
+import pytest
+from Bio.Data.CodonTable import unambiguous_dna_by_id
+from Bio.Seq import reverse_complement, translate
+from hypothesis import given
+from hypothesis import strategies as st
+
+import deogen
+from deogen.errors import DeogenError, UnusableFileError
+from deogen.variants.codons import Bases, genetic_code
+from deogen.variants.dna import locate
+from deogen.variants.genome import genome_map
+from deogen.variants.hgvs import GenomicChange
+from deogen.variants.identifiers import find_protein
+from deogen.variants.notation import Mention, parse_variant
+from deogen.variants.resolution import Resolver
+from deogen.variants.snvs import missense_snvs
+
+
+def effect(outcome):
+    if outcome.substitution:
+        return outcome.substitution.mutant
+    return outcome.codon.mutants if outcome.codon else outcome.kind
+
+
+@pytest.mark.parametrize(("mitochondrial", "table"), [(False, 1), (True, 2)])
+def test_the_genetic_codes_are_biopythons(mitochondrial, table):
+    known = unambiguous_dna_by_id[table]
+    assert genetic_code(mitochondrial) == known.forward_table | dict.fromkeys(
+        known.stop_codons, "*"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "assembly", "result"),
+    [
+        ("chr12:25245350:C:A", "GRCh38", ("KRAS", "G12V", "NM_004985.5", "c.35G>T")),
+        ("12:25398284:C:A", "GRCh37", ("KRAS", "G12V", "NM_004985.5", "c.35G>T")),
+        ("chr6:26092913:G:A", "GRCh38", ("HFE", "C282Y", "NM_000410.4", "c.845G>A")),
+        ("chr1:11796321:G:A", "GRCh38", ("MTHFR", "A222V", "NM_005957.5", "c.665C>T")),
+        ("12:25245350:CC:AA", "GRCh38", ("KRAS", None, "NM_004985.5", "c.34_35delinsTT")),
+        ("12:25245349:ACC:TTT", "GRCh38", ("KRAS", "G12K", "NM_004985.5", "c.34_36delinsAAA")),
+        ("m.14484T>C", "", ("MT-ND6", "M64V", "ENST00000361681", "c.190A>G")),
+        ("m.3460G>A", "GRCh37", ("MT-ND1", "A52T", "ENST00000361390", "c.154G>A")),
+        ("KRAS c.35G>T", "", ("KRAS", "G12V", "NM_004985.5", "c.35G>T")),
+        ("CALM2 c.293A>G", "", ("CALM2", "N98S", "NM_001743.6", "c.293A>G")),
+        ("NM_004456.5:c.1936T>A", "", ("EZH2", "Y641N", "NM_004456.5", "c.1936T>A")),
+        ("chr17:7675993:C:T", "GRCh38", ("TP53", None, "NM_000546.6", "c.375+1G>A")),
+        ("chr17:7675238:T:C", "GRCh38", ("TP53", None, "NM_000546.6", "c.376-2A>G")),
+    ],
+)
+def test_published_variants(text, assembly, result):
+    outcome = Resolver(assembly=assembly).resolve(parse_variant(text))
+    change = outcome.substitution and str(outcome.substitution)
+    assert (outcome.protein.gene, change, outcome.transcript, outcome.coding_change) == result
+
+
+@pytest.mark.parametrize(
+    ("texts", "status", "words"),
+    [
+        ("17:7675088:C:T TP53:c.524G>A", "needs_sequence", "R175H or R175K or R175Q"),
+        ("m.8993T>G", "needs_sequence", "L156R or L156W"),
+        ("17:7675088:A:T TP53:c.524T>A", "reference_mismatch", "Codon 175"),
+        ("TP53:c.5240G>A", "reference_mismatch", "1,182 coding bases"),
+        (
+            "17:7675088:CG:C 17:7675088:C:CA TP53:c.100del TP53:c.100dup",
+            "not_missense",
+            "frameshift",
+        ),
+        ("17:7675087:GCGC:G 17:7675088:-:AAA TP53:c.100_102del", "not_missense", "in-frame"),
+        ("17:7676593:A:G 17:7676591:CCAT:C TP53:c.2T>C TP53:c.1del", "not_missense", "start loss"),
+        ("17:7669611:A:G TP53:c.1180T>C", "not_missense", "stop loss"),
+        ("17:7675992:A:C 17:7675990:TGACC:T TP53:c.375+2T>G", "not_missense", "splice-site"),
+        ("TP53:c.370_375+3del TP53:c.376-1G>A", "not_missense", "splice-site"),
+        ("17:7675989:C:T TP53:c.375+5G>A", "not_missense", "in a splice region"),
+        ("17:7675994:C:T TP53:c.375G>A", "not_missense", "synonymous change in a splice region"),
+        ("17:7675900:C:T TP53:c.375+50G>A TP53:c.-5G>A TP53:c.*5G>A", "not_missense", "outside"),
+        ("TP53:c.-5_*5del 17:7675088:C:<DEL>", "not_missense", "rearrangement"),
+        ("TP53:c.523_528delinsAAAAAA", "unsupported", "multiple change"),
+        ("TP53:c.523_528delinsAAATAA", "not_missense", "stop gain"),
+        ("12:25209908:A:C KRAS:c.455T>G", "other_isoform", "canonical"),
+        ("chrUn_KI270302v1:1000:A:C", "unsupported", "none of them"),
+    ],
+)
+def test_what_is_not_scored_is_named(told, texts, status, words):
+    for text in texts.split():
+        result = told(text, assembly="GRCh38")
+        assert (result.startswith(status), words in result) == (True, True), (text, result)
+
+
+def test_the_mitochondrion_of_hg19_is_another_sequence(told):
+    assert told("chrM:3460:G:A", assembly="GRCh37").startswith("unsupported")
+    assert told("chrM:3460:G:A", assembly="GRCh38").startswith("ok")
+
+
+@given(st.integers(3, 1178), st.text("ACGT", min_size=1, max_size=3))
+def test_every_way_of_giving_bases_agrees_with_translation(tp53, offset, alt):
+    cds, places, path = tp53
+    start = offset - offset % 3
+    alt = alt[: start + 3 - offset]
+    ref, last = cds[offset : offset + len(alt)], offset + len(alt)
+    if ref == alt or places[offset] - places[last - 1] > 2:
+        return
+    expected = translate(cds[start:offset] + alt + cds[last : start + 3])
+    name = parse_variant(f"TP53 c.{offset + 1}_{last}del{ref}ins{alt}")
+    change = GenomicChange("17", places[last - 1], *map(reverse_complement, (ref, alt)))
+    for mention in (name, Mention("", "", dna=change)):
+        for bases in (Bases(path), Bases(None, lambda: {"NM_000546.6": cds})):
+            assert effect(Resolver(assembly="GRCh38", bases=bases).resolve(mention)) == expected
+        assert expected in effect(Resolver(assembly="GRCh38").resolve(mention))
+    assert effect(Resolver(bases=Bases(path)).resolve(name)) == expected
+
+
+def test_a_base_that_the_genome_or_mane_lacks_gets_no_score(told, tp53):
+    cds, _, path = tp53
+    for bases in (Bases(path), Bases(None, lambda: {"NM_000546.6": cds})):
+        for text in ("17:7675089:T:A", "TP53 c.523A>T"):
+            assert told(text, assembly="GRCh38", bases=bases).startswith("reference_mismatch")
+
+
+def test_mane_is_fetched_once_and_only_when_needed(told):
+    calls = []
+
+    def fetch():
+        calls.append(1)
+        raise DeogenError("no network")
+
+    bases = Bases(None, fetch)
+    assert (told("KRAS c.35G>T", bases=bases)[:2], calls) == ("ok", [])
+    assert {told("TP53 c.524G>A", bases=bases)[:14] for _ in range(2)} == {"needs_sequence"}
+    assert calls == [1]
+
+
+def test_a_file_that_is_no_genome_is_refused(tmp_path):
+    (tmp_path / "proteins.fa").write_text(">P04637\nMEEP\n")
+    for name in ("proteins.fa", "absent.fa"):
+        with pytest.raises(UnusableFileError):
+            Bases(tmp_path / name)
+
+
+def test_the_quick_test_misses_nothing_that_the_full_one_finds():
+    places = np.arange(7675900, 7676700)
+    near = genome_map("GRCh38").near_coding(17, places, places)
+    found = [bool(locate(GenomicChange("17", int(p), "N", "A"), "GRCh38", Bases())) for p in places]
+    assert (near >= found).all()
+    assert 0 < sum(found) <= near.sum() < sum(found) + 50
+
+
+@pytest.mark.parametrize("has_sequence", [True, False])
+def test_the_listed_snvs_are_those_that_resolve(tp53, has_sequence):
+    cds, places, path = tp53
+    bases = Bases(path if has_sequence else None)
+    snvs = missense_snvs(find_protein("TP53"), "GRCh38", bases)
+    rows = zip(snvs.position.tolist(), map(chr, snvs.ref), map(chr, snvs.alt), strict=True)
+    listed = dict(zip(rows, snvs.variants.names()["variant"], strict=True))
+    resolved = {}
+    for place, ref in zip(places, reverse_complement(cds)[::-1], strict=True):
+        for alt in set("ACGT") - {ref}:
+            (outcome,) = locate(GenomicChange("17", place, ref, alt), "GRCh38", bases)
+            if outcome.substitution:
+                resolved[place, ref, alt] = str(outcome.substitution)
+    assert listed == resolved if has_sequence else listed.items() < resolved.items()
+    assert (snvs.undecided == 0, snvs.misfits) == (has_sequence, 0)
+    assert [places[number - 1] for number in snvs.coding_position] == snvs.position.tolist()
+
+
+def test_a_coordinate_in_two_genes_has_the_higher_score_and_notes_the_other():
+    result = deogen.predict("m.8531A>G")
+    scores = {name: deogen.predict(name).score for name in ("MT-ATP8 T56A", "MT-ATP6 N2S")}
+    best, other = sorted(scores, key=scores.get, reverse=True)
+    assert (f"{result.gene} {result.variant}", other.split()[1] in result.note) == (best, True)
+
+
+def test_python_takes_coordinates_and_a_genome(tp53):
+    result = deogen.predict("chr17:7675088:C:T", assembly="hg38", reference=tp53[2])
+    assert (result.variant, result.coding_change) == ("R175H", "c.524G>A")
+    assert result.score == deogen.predict("TP53 R175H").score
+
+
+def test_the_command_takes_every_form(run):
+    words = "chr12:25245350:C:A KRAS c.35G>T NC_000012.11:g.25398284C>A rs1801133 -f tsv"
+    status, out, _ = run("predict", *words.split())
+    assert status == 0
+    assert [row.split("\t")[3] for row in out.splitlines()[1:]] == ["G12V"] * 3 + ["A222V"]
