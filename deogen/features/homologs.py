@@ -65,14 +65,14 @@ def alignment_scores(alignment: Alignment) -> dict[str, np.ndarray]:
 
 
 # Findings leave a margin for the error with which the atlas stores values, and call nothing
-# conserved where there is little to compare. A model that lacks these inputs cannot tell.
+# conserved where there is little to compare.
 def _has_homologs(inputs: Mapping[str, float]) -> bool:
-    return not inputs["FA"] < FEW_HOMOLOGS
+    return inputs["FA"] >= FEW_HOMOLOGS
 
 
 def _is_deep(inputs: Mapping[str, float]) -> bool:
-    """Whether some five clearly different homologs cover the position."""
-    return not inputs["diversity"] < np.log1p(5)
+    """Whether some five clearly different homologs cover the position, if the model can tell."""
+    return _has_homologs(inputs) and not inputs["diversity"] < np.log1p(5)
 
 
 FEATURES = (
@@ -126,7 +126,10 @@ FEATURES = (
         findings=(
             Finding("In homologs, {mutant} is far rarer here than {wild_type}.", 1, above=4.5),
             Finding(
-                "Homologs show little preference for {wild_type} over {mutant} here.", -1, below=2
+                "Homologs show little preference for {wild_type} over {mutant} here.",
+                -1,
+                below=2,
+                given=_has_homologs,
             ),
         ),
     ),

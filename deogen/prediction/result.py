@@ -15,7 +15,7 @@ from deogen.prediction.explanation import NOTABLE, Driver, Explanation, Reason, 
 from deogen.prediction.predictor import Predictor, Scores
 from deogen.variants.errors import OK, joined
 from deogen.variants.humsavar import BENIGN, PATHOGENIC, humsavar
-from deogen.variants.numbering import mane_note
+from deogen.variants.numbering import mane_name, mane_note
 from deogen.variants.outcome import Outcome
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.splicing import JUNCTION_NOTE
@@ -165,7 +165,15 @@ class Prediction:
     def _named(self) -> str:
         if self.protein.index == NOT_IN_PROTEOME:
             return ""
-        return f"The variant is {self.variant} in UniProt's {self.accession}."
+        in_uniprot = f"{self.variant} in UniProt's {self.accession}"
+        on_mane = mane_name(self.protein, self.substitution)
+        if not on_mane:
+            return f"The variant, {in_uniprot}, could not be placed on a MANE transcript."
+        transcript, _, change = on_mane.partition(":")
+        # Another transcript's c. name may count differently.
+        if self.coding_change and self.transcript == transcript:
+            on_mane = f"{transcript}:{self.coding_change} ({change})"
+        return f"On its MANE transcript the variant is {on_mane}, which is {in_uniprot}."
 
     @property
     def _level(self) -> str:

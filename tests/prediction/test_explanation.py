@@ -115,7 +115,7 @@ def test_a_missing_value_is_said_and_is_never_a_reason():
 def test_borrowed_gene_values_are_no_findings_about_a_sequence_of_ones_own():
     result, model = deogen.predict("MYH7", "R403Q"), load_predictor().model
     own = replace(result.protein, index=NOT_IN_PROTEOME)
-    reasons = explain(model, result.inputs, own, result.substitution, "").reasons
+    reasons = explain(model, result.inputs, own, result.substitution, "", 500).reasons
     assert "gene" in {reason.about for reason in result.reasons}
     assert {reason.about for reason in reasons} == {"change"}
 
@@ -124,7 +124,7 @@ def test_the_paragraph_names_the_transcript_the_level_and_the_version():
     result = deogen.predict("TP53", "R175H")
     text = replace(result, evidence="PP3_moderate", evidence_points=2).report_text
     for part in (
-        "R175H in UniProt's P04637",
+        "NM_000546.6:p.Arg175His",
         "PP3_moderate (+2 points)",
         result.model,
         result.summary,
@@ -168,3 +168,22 @@ def test_a_large_push_without_a_finding_is_still_mentioned():
         "FA", "Protein family", -0.2, "change", "length", "Length", 3418, "3418", "", False
     )
     assert '-0.20 is from "Protein family"' in Explanation([bar], [], set()).account("change")
+
+
+def test_nothing_is_called_unseen_among_three_homologs():
+    result, model = deogen.predict("CFTR", "G551D"), load_predictor().model
+    for homologs, said in ((500, True), (3, False)):
+        inputs = result.inputs | {"FA": homologs}
+        drivers = explain(model, inputs, result.protein, result.substitution, "", homologs).drivers
+        assert bool(next(one.finding for one in drivers if one.code == "CH")) == said
+
+
+@pytest.mark.parametrize(
+    ("given", "named"),
+    [
+        ("HRAS:c.35G>T", "NM_005343.4:c.35G>T (p.Gly12Val)"),
+        ("MUTYH Y176C", "NM_001048174.2:p.Tyr151Cys, which is Y176C in UniProt's Q9UIF7"),
+    ],
+)
+def test_the_paragraph_counts_along_mane(given, named):
+    assert named in deogen.predict(given).report_text
