@@ -18,7 +18,8 @@ from deogen.errors import UnusableFileError, needs_extra
 from deogen.features.atlas import ATLAS_FILE, MANIFEST_FILE, open_atlas, shipped_atlas
 from deogen.features.homologs import alignment_tracks
 from deogen.features.language import LANGUAGE_TRACKS, language_tracks
-from deogen.features.tracks import Tracks
+from deogen.features.registry import atlas_blocks
+from deogen.features.tracks import Tracks, summarised
 from deogen.io.files import checksum
 from deogen.parallel import run_all
 from deogen.sources.download import weights_folder
@@ -65,17 +66,18 @@ def build_atlas(
         work.claim("language", {"weights": esm})
         run_esm(work, chosen, esm, jobs, scheduler)
 
-    def read(protein: Protein) -> tuple[Tracks, int]:
+    def read(protein: Protein) -> tuple[Tracks, dict[str, float]]:
         tracks = work.load("tracks", protein)
         if esm:
             tracks |= work.load("language", protein)
         else:
             tracks |= shipped_atlas().tracks_of(protein, LANGUAGE_TRACKS)
-        return tracks, int(tracks.pop("homologs"))
+        homologs = int(tracks.pop("homologs"))
+        return tracks, summarised(tracks, homologs)
 
     # Two proteins may be linked through one that a partial build never searches with.
     families = components(links, len(proteome)) if whole else shipped_atlas().clusters
-    pack(folder, chosen, read, families, manifest)
+    pack(folder, chosen, read, families, manifest, atlas_blocks())
 
 
 def _is_built(folder: Path, proteins: list[Protein], manifest: dict[str, Any]) -> bool:

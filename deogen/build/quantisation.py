@@ -24,19 +24,19 @@ from deogen.features.atlas import (
     Codec,
     protein_checksum,
 )
-from deogen.features.registry import atlas_blocks
-from deogen.features.tracks import AVERAGED, Block, Tracks, layout, side_by_side, summarised
+from deogen.features.tracks import AVERAGED, Block, Tracks, layout, side_by_side
 from deogen.io.archives import json_array, save_archive, write_json
 from deogen.io.files import written_whole
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import UNKNOWN, encode
 
 STEPS_PER_SD = 16
+_STEPS_PER_FLAG = 64
 _ITERATIONS = 15
 SAMPLED_RESIDUES = 800_000
 _BATCH_RESIDUES = 100_000
 
-Reader = Callable[[Protein], tuple[Tracks, int]]
+Reader = Callable[[Protein], tuple[Tracks, dict[str, float]]]
 
 
 def byte_weights(blocks: Sequence[Block], columns: dict[str, slice]) -> NDArray[np.float32]:
@@ -58,6 +58,9 @@ def fit_codec(
     means, steps = values.mean(0, dtype=float).astype(np.float32), np.empty_like(values[0])
     for span in columns.values():
         steps[span] = max(values[:, span].std(dtype=float), 1e-3) / STEPS_PER_SD
+    # A rare yes or no would lie beyond the reach of a codebook's whole numbers.
+    is_flag = ((values == 0) | (values == 1)).all(0)
+    means[is_flag], steps[is_flag] = 0, 1 / _STEPS_PER_FLAG
     # A track is final after the last byte that is chosen for it.
     still_open = np.maximum.accumulate(weights[::-1])[::-1] > 0
     books = np.zeros((len(weights), UNKNOWN + 1, CODES, len(means)), np.int8)
@@ -113,9 +116,13 @@ def pack(
     read: Reader,
     clusters: NDArray[np.int32],
     manifest: dict[str, Any],
+    blocks: Sequence[Block],
+    states: Tracks | None = None,
 ) -> None:
-    """`read` gives a protein's tracks and its number of homologs."""
-    blocks = atlas_blocks()
+    """`read` gives a protein's tracks and its summaries.
+
+    `states` are rows of tracks for which every amino acid needs a code, even if they are rare.
+    """
     names = list(dict.fromkeys(name for block in blocks for name in block.importance))
     example = read(proteins[0])[0]
     if unstored := example.keys() - {*names, *AVERAGED}:
@@ -127,10 +134,14 @@ def pack(
         results = list(map(read, batch))
         values = [side_by_side({name: tracks[name] for name in names}) for tracks, _ in results]
         residues = encode("".join(protein.sequence for protein in batch))
-        return np.concatenate(values), residues, [summarised(*result) for result in results]
+        return np.concatenate(values), residues, [summary for _, summary in results]
 
     total = sum(map(len, proteins))
     values, residues, _ = load(proteins[:: max(1, total // SAMPLED_RESIDUES)])
+    if states:
+        rare = side_by_side({name: states[name] for name in names})
+        values = np.vstack([values, np.tile(rare, (UNKNOWN + 1, 1))])
+        residues = np.append(residues, np.arange(UNKNOWN + 1, dtype=np.uint8).repeat(len(rare)))
     codec = fit_codec(values, residues, columns, weights)
 
     codes, summaries = [], []

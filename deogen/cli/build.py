@@ -7,19 +7,27 @@ from typing import Annotated
 import typer
 
 from deogen.cli.options import FolderOption, JobsOption, SchedulerOption
+from deogen.errors import UnusableFileError, UsageError
 
 
 def build(
-    homologs: Annotated[
-        list[Path],
-        typer.Option(exists=True, dir_okay=False, help="FASTA files to search; .gz and .xz too."),
-    ],
     output: FolderOption,
+    homologs: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="FASTA files to search; .gz and .xz too."),
+    ] = None,
     more_homologs: Annotated[
         list[Path] | None, typer.Argument(exists=True, dir_okay=False, hidden=True, metavar="")
     ] = None,
     mammals: Annotated[
         Path | None, typer.Option(help="A folder of ready-made mammal alignments.")
+    ] = None,
+    structures: Annotated[
+        Path | None, typer.Option(exists=True, help="A folder, tar or zip of AlphaFold's files.")
+    ] = None,
+    secondary: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="DSSP's states, if --structures is a table of contacts."),
     ] = None,
     protein: Annotated[
         list[str] | None, typer.Option(help="Build only this protein; repeats. All by default.")
@@ -38,19 +46,33 @@ def build(
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Align proteins with your own databases, and make an atlas. Run it again to resume."""
+    """Make an atlas from your own databases or structures. Run it again to resume."""
     from deogen.build.atlas import build_atlas
+    from deogen.build.structure import build_structure_layer
+    from deogen.features.atlas import ATLAS_FILE, STRUCTURE_FOLDER
     from deogen.variants.identifiers import find_protein
 
-    build_atlas(
-        output,
-        [*homologs, *(more_homologs or ())],
-        mammals=mammals,
-        proteins=[find_protein(name) for name in protein] if protein else None,
-        esm=esm,
-        work_folder=work,
-        jobs=jobs,
-        scheduler=scheduler,
-        overwrite=overwrite,
-    )
+    if not homologs and (not structures or more_homologs or mammals or esm):
+        raise UsageError("Give --homologs to build alignments, or only --structures.")
+    if secondary and not structures:
+        raise UsageError("--secondary goes with --structures.")
+    if structures and not overwrite and (output / STRUCTURE_FOLDER / ATLAS_FILE).exists():
+        raise UnusableFileError(
+            output, "holds structures: name another folder, or add --overwrite."
+        )
+    proteins = [find_protein(name) for name in protein] if protein else None
+    if homologs:
+        build_atlas(
+            output,
+            [*homologs, *(more_homologs or ())],
+            mammals=mammals,
+            proteins=proteins,
+            esm=esm,
+            work_folder=work,
+            jobs=jobs,
+            scheduler=scheduler,
+            overwrite=overwrite,
+        )
+    if structures:
+        build_structure_layer(output, structures, secondary=secondary, proteins=proteins)
     print(f"The atlas is ready. To use it: deogen train --atlas {output} ...", file=sys.stderr)

@@ -55,6 +55,7 @@ def predict(
     sequence: option.SequenceOption = None,
     alignment: option.AlignmentOption = None,
     homologs: option.HomologsOption = None,
+    structure: option.StructureOption = None,
     pfam: option.PfamOption = None,
     esm: option.EsmOption = None,
 ) -> None:

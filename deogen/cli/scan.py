@@ -29,12 +29,15 @@ def scan(
     sequence: option.SequenceOption = None,
     alignment: option.AlignmentOption = None,
     homologs: option.HomologsOption = None,
+    structure: option.StructureOption = None,
     pfam: option.PfamOption = None,
     esm: option.EsmOption = None,
 ) -> None:
     """Score every substitution of a protein, or of the proteome."""
     if everything:
-        others = proteins or explain or sequence or alignment or homologs or pfam or esm
+        others = (
+            proteins or explain or sequence or alignment or homologs or structure or pfam or esm
+        )
         if others or output is None or format not in (None, Format.PARQUET):
             raise UsageError(
                 "--all writes Parquet files to a folder: give -o FOLDER, and otherwise only "

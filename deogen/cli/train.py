@@ -54,7 +54,10 @@ def train(
     exclude: ExcludeOption = None,
     min_stars: StarsOption = 0,
     scans: Annotated[
-        Path | None, typer.Option(help="A ProteinGym index: also learn molecular effect from it.")
+        list[Path] | None,
+        typer.Option(
+            help="A ProteinGym index or a screen, to learn molecular effect from; repeats."
+        ),
     ] = None,
     atlas: Annotated[Path | None, typer.Option(help="A folder that `deogen build` wrote.")] = None,
     split: Annotated[
@@ -80,7 +83,7 @@ def train(
     from deogen.model.selection import unused
     from deogen.sources.feature_tables import read_feature_tables
     from deogen.sources.labels import read_labels
-    from deogen.sources.scans import read_scans
+    from deogen.sources.screens import left_out_lines, read_training_scans
 
     if keep_folds and split == Split.variant:
         raise UsageError(
@@ -98,11 +101,9 @@ def train(
     print(*read.report(), *own.report, sep="\n", file=sys.stderr)
     for code in unused(features, own.features):
         print(f"The column {code} is unused: --features does not name it.", file=sys.stderr)
-    assays = read_scans(scans) if scans else []
-    for assay in assays:
-        if not assay.mapped.any():
-            reason = assay.problem or "it is not on a human protein"
-            print(f"Left out the scan {assay.name}: {reason}.", file=sys.stderr)
+    assays = read_training_scans(scans or ())
+    for line in left_out_lines(assays):
+        print(line, file=sys.stderr)
     context.with_resource(locked(output))
     prepare_folder(output, overwrite=overwrite, inputs=[*labels, *exclude, *tables])
     trained = training.train(

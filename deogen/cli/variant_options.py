@@ -70,6 +70,9 @@ AlignmentOption = Annotated[
 HomologsOption = Annotated[
     list[Path] | None, _fresh_option(help="A FASTA database to search for homologs; repeats.")
 ]
+StructureOption = Annotated[
+    Path | None, _fresh_option(help="The protein's structure, as a PDB or mmCIF file.")
+]
 PfamOption = Annotated[Path | None, _fresh_option(help="Pfam HMMs, for the domains of --sequence.")]
 EsmOption = Annotated[str | None, _fresh_option(help="A folder of ESM-2 weights, for --sequence.")]
 
@@ -85,7 +88,9 @@ def library_options(given: Mapping[str, Any], output: Path | None) -> "Options":
     """Those of a command's parameters that the library takes, if none would be overwritten."""
     from deogen.prediction.setup import Options
 
-    files = [given.get(name) for name in ("transcripts", "sequence", "alignment", "pfam")]
+    files = [
+        given.get(name) for name in ("transcripts", "sequence", "alignment", "structure", "pfam")
+    ]
     refuse_to_overwrite(output, [*files, *(given.get("inputs") or ()), *(given["homologs"] or ())])
     return cast(Options, {name: given[name] for name in Options.__annotations__ if name in given})
 

@@ -6,6 +6,7 @@ each byte of a residue. Those are mapped into memory, so a protein costs only it
 
 import zlib
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -18,11 +19,12 @@ from deogen.features.layers import Layer
 from deogen.features.tracks import Tracks, TrackSource
 from deogen.io.archives import json_value, open_archive
 from deogen.io.files import shipped
-from deogen.variants.proteome import Protein, human_proteome
+from deogen.variants.proteome import NOT_IN_PROTEOME, Protein, human_proteome
 from deogen.variants.residues import CODE_OF_BYTE
 
 FORMAT_VERSION = 1
 ATLAS_FILE, MANIFEST_FILE = "atlas.npz", "manifest.json"
+STRUCTURE_FOLDER = "structure"
 ABSENT = -1
 _REMEDY = "install deogen again, or build the atlas with --overwrite"
 
@@ -56,6 +58,8 @@ class Codec(NamedTuple):
 
 
 class Atlas(TrackSource):
+    structure: "Atlas | None"
+
     def __init__(self, folder: Path) -> None:
         self.folder, self._proteome = folder, human_proteome()
         self.residues = self._proteome.residues
@@ -78,6 +82,9 @@ class Atlas(TrackSource):
         self.columns = {name: slice(*span) for name, span in self.manifest["columns"].items()}
         self.held = self._starts != ABSENT  # by protein
         self._unchecked = np.ones(len(self._starts), bool)
+
+    def holds(self, protein: NDArray[np.int32]) -> NDArray[np.bool_]:
+        return self.held[protein] & (protein != NOT_IN_PROTEOME)
 
     def bounds(self, protein: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         for index in set(protein[self._unchecked[protein]].tolist()):
@@ -108,10 +115,22 @@ class Atlas(TrackSource):
         self._unchecked[index] = False
 
 
+def is_atlas(folder: Path) -> bool:
+    return any((place / ATLAS_FILE).is_file() for place in (folder, folder / STRUCTURE_FOLDER))
+
+
 def open_atlas(folder: Path) -> Atlas:
-    if not (folder / ATLAS_FILE).is_file():
+    """What `deogen build` wrote: alignments, structures or both. The rest is as shipped."""
+    if not is_atlas(folder):
         raise UnusableFileError(folder, "is not an atlas; name a folder that `deogen build` wrote.")
-    return Atlas(folder)
+    atlas = Atlas(folder) if (folder / ATLAS_FILE).is_file() else copy(shipped_atlas())
+    if "homologs" not in atlas.summaries:
+        raise UnusableFileError(
+            folder, "is the structure layer of an atlas; name the folder above."
+        )
+    if (folder / STRUCTURE_FOLDER / ATLAS_FILE).is_file():
+        atlas.folder, atlas.structure = folder, Atlas(folder / STRUCTURE_FOLDER)
+    return atlas
 
 
 @cache

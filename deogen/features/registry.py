@@ -11,13 +11,19 @@ from deogen.features.feature import Feature
 from deogen.features.layers import fingerprints
 from deogen.features.pathways import PATHWAYS
 from deogen.features.sites import DomainTable
+from deogen.features.structure import STRUCTURE
 from deogen.features.tracks import Block
 
 # Modules of this package. Each has `FEATURES` and, if the atlas stores its tracks, `BLOCKS`.
 PROVIDERS = (
     "homologs",
     "language",
+    "corrected",
+    "regions",
     "chemistry",
+    "side_chains",
+    "structure",
+    "junctions",
     "early_folding",
     "domains",
     "interfaces",
@@ -69,7 +75,10 @@ class FeatureSet:
     def fingerprints(self, features: Iterable[Feature], atlas: Atlas) -> dict[str, str]:
         """The shipped layers that a model of this set reads, if it has these features."""
         downloaded = {DOMAINS: self.domains != "ensembl", PATHWAYS: self.pathways != "reactome"}
-        return fingerprints(features, atlas.fingerprint, without=filter(downloaded.get, downloaded))
+        found = fingerprints(features, atlas.fingerprint, filter(downloaded.get, downloaded))
+        if atlas.structure and STRUCTURE.name in found:
+            found[STRUCTURE.name] = atlas.structure.fingerprint
+        return found
 
 
 def _default_codes() -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from deogen.variants.substitution import Variants
 DomainTable = Literal["ensembl", "pfam"]
 Shared = TypeVar("Shared")
 
-REACH = 8  # how far along the sequence a feature may look
+REACH = 8  # how far along the sequence a residue counts as nearby
 
 
 class Domain(NamedTuple):
@@ -68,6 +68,9 @@ class Sites:
         sizes = np.diff(self.run_starts, append=len(self.index))
         return np.arange(len(sizes)).repeat(sizes)
 
+    def by_variant(self, by_run: np.ndarray) -> np.ndarray:
+        return by_run[self._run]
+
     @cached_property
     def _rows(self) -> NDArray[np.float32]:
         first = self.run_starts
@@ -84,6 +87,12 @@ class Sites:
         total = sum(self._rows[:, self.source.columns[name]].T)
         return np.divide(total, 19)[self._run]
 
+    def expected(self, name: str, *scales: np.ndarray) -> list[NDArray[np.float32]]:
+        """The mean of each scale over the amino acids, by a 20-column track of log ratios."""
+        odds = np.exp(self._rows[:, self.source.columns[name]].T.copy())
+        total = sum(odds)
+        return [np.divide(sum(odds * scale[:, None]), total)[self._run] for scale in scales]
+
     def highest(self, name: str, among: NDArray[np.bool_]) -> NDArray[np.float32]:
         """A track's top value among the residues that `among[residue, wild type, mutant]` picks.
 
@@ -95,20 +104,19 @@ class Sites:
 
     def nearby(self, name: str, *distances: int) -> NDArray[np.float32]:
         """The mean of a one-column track at these distances on either side, within the protein."""
-        if name not in self._windows:
+        around = [-step for step in distances] + list(distances)
+        if unread := [step for step in around if (name, step) not in self._windows]:
             first = self.run_starts
-            places = self.index[first, None] + np.arange(-REACH, REACH + 1)
+            places = self.index[first, None] + unread
             places = places.clip(self.bounds[0][first, None], self.bounds[1][first, None] - 1)
             protein = self.variants.protein[first, None]
-            self._windows[name] = self.source.rows(protein, places, self.source.columns[name])[
-                ..., 0
-            ]
-        window = self._windows[name]
-        total = sum(window[:, REACH - step] + window[:, REACH + step] for step in distances)
-        return np.divide(total, 2 * len(distances))[self._run]
+            read = self.source.rows(protein, places, self.source.columns[name])[..., 0]
+            self._windows.update(zip(((name, step) for step in unread), read.T, strict=True))
+        total = sum(self._windows[name, -step] + self._windows[name, step] for step in distances)
+        return np.divide(total, len(around))[self._run]
 
     @cached_property
-    def _windows(self) -> dict[str, NDArray[np.float32]]:
+    def _windows(self) -> dict[tuple[str, int], NDArray[np.float32]]:
         return {}
 
     def protein(self, name: str) -> np.ndarray:

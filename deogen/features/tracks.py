@@ -27,6 +27,10 @@ class TrackSource(ABC):
 
     columns: dict[str, slice]
     residues: NDArray[np.uint8]  # in ASCII
+    structure: "TrackSource | None" = None  # a user's own, in place of the shipped structure layer
+
+    def holds(self, protein: NDArray[np.int32]) -> NDArray[np.bool_]:
+        return np.ones(len(protein), bool)
 
     @abstractmethod
     def bounds(self, protein: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -371,14 +371,12 @@ def _leak_warning(card: Card) -> str:
 
 def _groups_by_gain(card: Card) -> list[dict[str, Any]]:
     """Each group's lead feature, with the group's `gain` and `members`."""
+    members: dict[str, list] = {}
+    for feature in card.features:
+        members.setdefault(feature["group"], []).append(feature)
     groups = [
-        {
-            **lead,
-            "gain": card.gains[lead["code"]],
-            "members": [member for member in card.features if member["group"] == lead["code"]],
-        }
-        for lead in card.features
-        if lead["code"] == lead["group"]
+        {**inputs[0], "code": code, "gain": card.gains[code], "members": inputs}
+        for code, inputs in members.items()
     ]
     return sorted(groups, key=lambda group: -group["gain"])
 

@@ -72,7 +72,9 @@ class Learner:
     def fit_change(self, examples: Examples, scans: Measurements | None) -> ChangeModel:
         effect = None
         if scans:
-            effect = fit_effect(replace(scans, rows=self._whole(scans.rows)), self.features)
+            effect = fit_effect(
+                replace(scans, rows=self._whole(scans.rows)), self.features, self.seed
+            )
         if not self.learns_evidence:
             return ChangeModel(effect)
         weights = gene_balanced_weights(examples.pathogenic, examples.rows.protein)

@@ -141,7 +141,8 @@ class Model:
     @property
     def histograms(self) -> dict[str, Histogram]:
         """For each group's raw value, its spread among the training variants of either class."""
-        return self.card.histograms
+        stored, heads = self.card.histograms, (self.features[at] for at in self.group_columns)
+        return stored | {head.group: stored[head.code] for head in heads}
 
     @cached_property
     def trained_proteins(self) -> list[int]:

@@ -25,14 +25,14 @@ class ChangeModel(NamedTuple):
     evidence: BoostedTrees | None = None
 
     def arrays(self) -> Arrays:
-        effect = self.effect._asdict() if self.effect else {}
+        effect = self.effect.arrays() if self.effect else {}
         return _nested(effect=effect, evidence=self.evidence.arrays() if self.evidence else {})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         effect, evidence = _part(arrays, "effect"), _part(arrays, "evidence")
         return cls(
-            EffectModel(**effect) if effect else None,
+            EffectModel.from_arrays(effect) if effect else None,
             BoostedTrees(**evidence) if evidence else None,
         )
 
@@ -50,7 +50,9 @@ class Inputs:
     fold_of_protein: NDArray[np.int8] | None = None  # None if there is one change model
     typical: NDArray[np.float32] | None = None  # by feature: what stands in for a missing value
 
-    def of(self, rows: Rows, features: tuple[Feature, ...]) -> NDArray[np.float32]:
+    def of(
+        self, rows: Rows, features: tuple[Feature, ...], run_starts: NDArray[np.intp] | None = None
+    ) -> NDArray[np.float32]:
         """The rows' own values, and those that were learned. NaN is missing."""
         learned = {
             "PF": self.odds.of_domain(rows.family, rows.cluster),
@@ -61,7 +63,8 @@ class Inputs:
             whole = replace(rows, inputs=self.filled(rows.inputs))
             for chosen, model in self._by_fold(rows.protein):
                 assert model.effect
-                learned[EFFECT.code][chosen] = model.effect.predict(whole[chosen])
+                runs = run_starts if isinstance(chosen, slice) else None
+                learned[EFFECT.code][chosen] = model.effect.predict(whole[chosen], runs)
         inputs = rows.inputs.copy(order="K")
         for column, feature in enumerate(features):
             if not feature.compute:

@@ -1,7 +1,7 @@
 """Training: from labels to a validated, calibrated model with its card."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,7 +37,7 @@ from deogen.model.validation import OutOfFold, calls_by_outside_threshold, paire
 from deogen.parallel import core_count, in_chunks
 from deogen.sources.assay import Assay
 from deogen.sources.labels import Labels
-from deogen.stats import FEWEST_UNITS, best_threshold, gene_balanced_weights, ranks
+from deogen.stats import FEWEST_UNITS, best_threshold, gene_balanced_weights
 from deogen.variants.errors import listed
 from deogen.variants.substitution import Variants
 
@@ -103,7 +103,8 @@ def train(
         return Rows.joined(in_chunks(part, len(these), jobs))
 
     rows = rows_of(variants)
-    examples, measurements = Examples(rows, pathogenic), _measurements(scans, rows_of)
+    examples = Examples(rows, pathogenic)
+    measurements = Measurements.drawn(scans, rows_of, seed) if scans else None
     as_published = feature_set.counts_own_cluster
     why_no_levels = _why_no_evidence(as_published, split, examples[trusted], fold_of_row[trusted])
     learner = Learner(
@@ -233,19 +234,6 @@ def _check_held(atlas: Atlas, variants: Variants) -> None:
         )
 
 
-def _measurements(
-    scans: Sequence[Assay], rows_of: Callable[[Variants], Rows]
-) -> Measurements | None:
-    if not scans:
-        return None
-    fitness = [assay.measured[assay.mapped] for assay in scans]
-    return Measurements(
-        Rows.joined([rows_of(assay.variants) for assay in scans]),
-        np.repeat(np.arange(len(scans)), list(map(len, fitness))),
-        np.concatenate([0.5 - (ranks(values) - 0.5) / len(values) for values in fitness]),
-    )
-
-
 def _version(scorer: Scorer, own: Sequence[OwnFeature]) -> str:
     arrays = [*scorer.arrays().values(), *(part for one in own for part in (one.keys, one.values))]
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()[:8]
@@ -261,7 +249,7 @@ def _feature_entries(features: Sequence[Feature], typical: np.ndarray | None) ->
 
 
 def _atlas_entry(atlas: Atlas) -> AtlasEntry:
-    own = atlas.fingerprint != shipped_atlas().fingerprint
+    own = atlas.structure or atlas.fingerprint != shipped_atlas().fingerprint
     return {"fingerprint": atlas.fingerprint, "folder": str(atlas.folder.resolve()) if own else ""}
 
 

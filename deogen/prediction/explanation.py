@@ -102,6 +102,7 @@ def explain(
     values.setdefault("FA", homologs)  # Findings ask for it, even of a model that does not.
     row = model.scorer.inputs.filled(np.array([[values[code] for code in inputs]], np.float32))
     _, (shares,) = model.scorer.forest.explain(row, np.arange(len(inputs)))
+    values.update({one.replaces: values[one.code] for one in model.features if one.replaces})
     share_of = dict(zip(inputs, shares.tolist(), strict=True))
 
     words = {

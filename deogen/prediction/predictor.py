@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.features.atlas import ATLAS_FILE, Atlas, open_atlas, shipped_atlas
+from deogen.features.atlas import Atlas, is_atlas, open_atlas, shipped_atlas
 from deogen.features.domains import domains
 from deogen.features.effect import EFFECT
 from deogen.features.layers import FIRST_RELEASE, check_layers
@@ -85,7 +85,7 @@ class Predictor:
         model, scorer = self.model, self.model.scorer
         sites = Sites(variants, self.source, model.feature_set.domains, self.own_domains)
         rows = Rows.of(sites, model.features, self.clusters)
-        inputs = scorer.inputs.of(rows, model.features)
+        inputs = scorer.inputs.of(rows, model.features, sites.run_starts)
         for column, value in self.own_gene.items():
             inputs[:, column] = value
         filled, runs, contributions = scorer.inputs.filled(inputs), sites.run_starts, None
@@ -95,7 +95,9 @@ class Predictor:
         else:
             score = scorer.forest.predict(filled, run_starts=runs)
         evidence_score = scorer.inputs.evidence_scores(filled, variants.protein, runs)
-        points = None
+        points = effect = None
+        if learned := scorer.inputs.change_models[0].effect:
+            effect = learned.with_evidence(inputs[:, model.features.index(EFFECT)], evidence_score)
         if self.calibrated and evidence_score is not None:
             points = model.points(evidence_score, variants.protein)
         scores = Scores(
@@ -108,7 +110,7 @@ class Predictor:
             in_training=model.training_variants.holds(variants),
             near_junction=near_junction(variants),
             alignment_depth=sites.protein("homologs").astype(np.int32),
-            effect=inputs[:, model.features.index(EFFECT)] if model.has_effect else None,
+            effect=effect,
             inputs=inputs,
             contributions=contributions,
         )
@@ -181,7 +183,7 @@ def _atlas_of(model: Path, fingerprint: str, folder: str) -> Atlas:
     """One's own atlas is sought where it was in training, then beside and inside the model."""
     name = Path(folder).name
     places = [Path(folder), model.resolve().parent / name, model / name] if folder else []
-    found = (open_atlas(place) for place in places if (place / ATLAS_FILE).is_file())
+    found = (open_atlas(place) for place in places if is_atlas(place))
     for atlas in found if folder else [shipped_atlas()]:
         if atlas.fingerprint == fingerprint:
             return atlas

@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     sequence: FilePath | None  # one's own protein, as letters or a FASTA file
     alignment: FilePath | None  # compute the features afresh from this alignment
     homologs: Sequence[FilePath]  # or from a search of these FASTA files
+    structure: FilePath | None  # compute the structure's features from this PDB or mmCIF file
     pfam: FilePath | None  # Pfam HMMs, for the domains of a sequence of one's own
     esm: str | None  # ESM-2 weights, for a sequence of one's own
     transcripts: FilePath | None  # a FASTA of transcripts' proteins, to map other isoforms
@@ -79,7 +80,7 @@ class Setup:
 
 
 def computes_afresh(options: Options) -> bool:
-    return any(options.get(name) for name in ("sequence", "alignment", "homologs"))
+    return any(options.get(name) for name in ("sequence", "alignment", "homologs", "structure"))
 
 
 def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
@@ -96,16 +97,19 @@ def set_up(protein: str | None = None, **options: Unpack[Options]) -> Setup:
     subject, transcript = _subject(protein, options.get("sequence"), fresh=fresh)
     predictor = load_predictor(options.get("model", "default"))
     held = predictor.held
-    if fresh:
+    if (structure := options.get("structure")) or fresh:
         from deogen.prediction.fresh import fresh_predictor
 
         if subject is None:
-            raise UsageError("--alignment and --homologs are for one protein; give --protein.")
+            raise UsageError(
+                "--alignment, --homologs and --structure are for one protein; give --protein."
+            )
         predictor = fresh_predictor(
             predictor,
             subject,
             alignment=Path(alignment) if alignment else None,
             homologs=[Path(path) for path in homologs],
+            structure=Path(structure) if structure else None,
             pfam=Path(pfam) if pfam else None,
             esm=options.get("esm"),
             jobs=jobs,

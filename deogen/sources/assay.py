@@ -44,6 +44,7 @@ class Assay:
     whole: bool = True  # these rows are all that the published assay holds
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows of the file, by cause
     problem: str = ""  # why the assay has no rows
+    screen: str = ""  # the experiment on hundreds of domains of which it is a part, if any
 
     def __len__(self) -> int:
         return len(self.measured)

@@ -128,7 +128,7 @@ class Resolver:
         assert protein and change
         if self.covered is not None and self.protein is not None:
             if protein != self.protein:
-                return f"The alignment is for {titled(self.protein)}; score other proteins apart."
+                return f"Your files are for {titled(self.protein)}; score other proteins apart."
             if not self.covered[change.position - 1]:
                 return (
                     f"No homolog is aligned at residue {change.position}; give a fuller alignment."

@@ -37,7 +37,7 @@ def _near(proteins: np.ndarray | int, bases: np.ndarray, count: int = 1) -> NDAr
 
 
 @cache
-def _changed_places() -> NDArray[np.bool_]:
+def changed_places() -> NDArray[np.bool_]:
     """By wild type and mutant, the places in a codon where one base makes the change; else all."""
     places = np.zeros((len(LETTERS), len(LETTERS), 3), bool)
     coded = [(codon, LETTERS.find(genetic_code(False)[codon])) for codon in CODONS]
@@ -54,7 +54,7 @@ def near_junction(variants: Variants) -> NDArray[np.bool_]:
     if near.any():
         close = variants[near]
         bases = _near(close.protein[:, None], 3 * close.position[:, None] - 3 + np.arange(3))
-        near[near] = (bases & _changed_places()[close.wild_type, close.mutant]).any(axis=1)
+        near[near] = (bases & changed_places()[close.wild_type, close.mutant]).any(axis=1)
     return near
 
 

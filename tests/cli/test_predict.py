@@ -136,7 +136,7 @@ def test_fresh_features_say_so_and_carry_no_evidence(run, alignment, option, nam
     assert "afresh" in fresh["note"]
     assert fresh["score"] != predict("HRAS", "G12V").score
     assert option == "--homologs" or "residue 170" in uncovered["reason"]
-    assert "alignment is for P01112" in other["reason"]
+    assert "files are for P01112" in other["reason"]
 
 
 @pytest.mark.shared

@@ -8,7 +8,7 @@ from deogen.errors import UnusableFileError
 from deogen.features.atlas import open_atlas, shipped_atlas
 from deogen.features.registry import atlas_blocks
 from deogen.features.sites import Sites
-from deogen.features.tracks import Block
+from deogen.features.tracks import Block, summarised
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
@@ -18,13 +18,14 @@ HRAS, SELENON, TITIN = (PROTEOME[name] for name in ("P01112", "Q9NZV5", "Q8WZ42"
 
 def shipped_tracks(protein):
     tracks = shipped_atlas().tracks_of(protein, list(shipped_atlas().columns))
-    return tracks | {"close_entropy": tracks["entropy"]}, 7
+    tracks["close_entropy"] = tracks["entropy"]
+    return tracks, summarised(tracks, 7)
 
 
 @pytest.fixture(scope="module")
 def packed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("atlas")
-    pack(folder, [HRAS, SELENON], shipped_tracks, shipped_atlas().clusters, {})
+    pack(folder, [HRAS, SELENON], shipped_tracks, shipped_atlas().clusters, {}, atlas_blocks())
     return folder
 
 
@@ -91,11 +92,11 @@ def test_a_window_stops_at_the_end_of_its_protein():
 
 def test_a_track_that_no_provider_stores_is_refused(tmp_path):
     def with_another(protein):
-        tracks, homologs = shipped_tracks(protein)
-        return tracks | {"novel": tracks["rate"]}, homologs
+        tracks, summaries = shipped_tracks(protein)
+        return tracks | {"novel": tracks["rate"]}, summaries
 
     with pytest.raises(ValueError, match="novel"):
-        pack(tmp_path, [HRAS], with_another, shipped_atlas().clusters, {})
+        pack(tmp_path, [HRAS], with_another, shipped_atlas().clusters, {}, atlas_blocks())
 
 
 def test_the_providers_declare_the_blocks_of_the_shipped_atlas():

@@ -9,8 +9,10 @@ from deogen.features import early_folding, layers, registry
 from deogen.features.atlas import ATLAS, shipped_atlas
 from deogen.features.domains import DOMAINS, _family_numbers, domains
 from deogen.features.genes import GENE_TABLES, gene_values
+from deogen.features.junctions import JUNCTIONS, _tables
 from deogen.features.registry import FEATURE_SETS, FEATURES, by_code, varies_along_protein
 from deogen.features.sites import Sites
+from deogen.features.structure import STRUCTURE
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Variants
 
@@ -66,12 +68,20 @@ def test_a_feature_declares_the_layers_that_it_reads(feature, monkeypatch):
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given: read.add(layer_of(*given)) or real(*given))
 
-    for lookup in (gene_values, domains, _family_numbers):
+    for lookup in (gene_values, domains, _family_numbers, _tables):
         lookup.cache_clear()
-    watch(layers, "_table_path", {"genes": GENE_TABLES, "domains": DOMAINS}.get)
+    watch(
+        layers,
+        "_table_path",
+        {"genes": GENE_TABLES, "domains": DOMAINS, "junctions": JUNCTIONS}.get,
+    )
     watch(early_folding, "shipped_early_folding", lambda: early_folding.EARLY_FOLDING)
     for method in ("rows", "summary"):
-        watch(type(shipped_atlas()), method, lambda *_: ATLAS)
+        watch(
+            type(shipped_atlas()),
+            method,
+            lambda one, *_: ATLAS if one is shipped_atlas() else STRUCTURE,
+        )
     values_of(feature, SCAN[:1])
     assert read - {None} <= set(feature.layers)
 

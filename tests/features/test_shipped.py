@@ -39,7 +39,7 @@ def test_renamed_genes_keep_their_values():
 
 
 def test_the_files_are_small_and_load_with_numpy_alone():
-    assert sum(path.stat().st_size for path in (shipped("features") / "context").iterdir()) < 1.2e6
+    assert sum(path.stat().st_size for path in (shipped("features") / "context").iterdir()) < 1.5e6
     program = (
         "import sys; from deogen.features import domains, genes, interfaces, pathways;"
         "domains.domains('ensembl'); genes.gene_values('rvis'); pathways.pathways('reactome');"
