@@ -30,6 +30,7 @@ def measure(bench: Bench) -> list[Row]:
     singly = [predict_proba(variants, one_at_a_time=True) for variants in drawn]
     return [
         *_starts(bench),
+        *_coordinates(bench),
         *growth("A call each", "variant", sizes, costs, singly),
         *growth("One call", "variant", sizes, together, list(map(predict_proba, drawn))),
     ]
@@ -42,6 +43,19 @@ def _each(client: Client, variants: list[str]) -> None:
 
 def _together(client: Client, variants: list[str]) -> None:
     client.ask("/api/predict?explain=true", {"variants": variants})
+
+
+def _coordinates(bench: Bench) -> list[Row]:
+    """One variant, as a coordinate and as a protein change."""
+    repeats = bench.size(5)
+    forms = ["KRAS G12V", "chr12:25245350:C:A --assembly GRCh38", "chr12:25245350:C:A"]
+    turns = [[run(*DEOGEN, "predict", *form.split()) for form in forms] for _ in range(repeats)]
+    protein, *others = (sorted(costs)[repeats // 2] for costs in zip(*turns, strict=True))
+    peer = Peer(f"`deogen predict {forms[0]}`", protein.seconds)
+    return [
+        Row(f"`deogen predict {form}`, median", f"{repeats} runs", cost, peer).within(1.5)
+        for form, cost in zip(forms[1:], others, strict=True)
+    ]
 
 
 def _starts(bench: Bench) -> list[Row]:

@@ -26,13 +26,20 @@ def predict(protein: str, change: str | None = None, **options: Unpack[Options])
     Parameters
     ----------
     protein : an accession, entry name, gene symbol, transcript or sequence; or a whole variant
-    change : such as `N45S` or `p.(Asn45Ser)`
+    change : such as `N45S`, `p.(Asn45Ser)` or `c.134A>G`
     **options : see `Options`
+
+    Returns
+    -------
+    Prediction
 
     Examples
     --------
     >>> predict("TGFBR1", "p.Asn45Ser").variant
     'N45S'
+    >>> result = predict("chr12:25245350:C:A", assembly="GRCh38")
+    >>> result.gene, result.variant, result.coding_change
+    ('KRAS', 'G12V', 'c.35G>T')
     """
     return predict_one(protein if change is None else (protein, change), options)[1]
 
@@ -56,8 +63,18 @@ def predict_many(
 ) -> "pd.DataFrame":
     """One row for each variant, in order: a score, or a `status` and `reason` for having none.
 
-    A DataFrame keeps its index and columns. They are found by their usual names, or as `reading`
-    says. `protein` serves variants that name none.
+    Parameters
+    ----------
+    variants : whole variants as text, pairs of protein and change, or a table
+    protein : serves the variants that name none
+    explain : add each feature's value and contribution
+    reading : which columns of a table to read, if they are not found by their usual names
+    **options : see `Options`
+
+    Returns
+    -------
+    pandas.DataFrame
+        The results, after a table's own columns and with its index.
 
     Examples
     --------

@@ -37,18 +37,23 @@ def is_mitochondrial(protein: Protein) -> bool:
 
 def agree(one: str, other: str) -> bool:
     """Whether two runs of bases can be the same; N is any base."""
-    return all(a == b or "N" in (a, b) for a, b in zip(one, other, strict=True))
+    return one == other or all(a == b or "N" in (a, b) for a, b in zip(one, other, strict=True))
 
 
 @cache
 def codons_for(residue: str, known: str = "NNN", mitochondrial: bool = False) -> tuple[str, ...]:
     """The residue's codons that have the known bases."""
     own = [codon for codon, coded in genetic_code(mitochondrial).items() if coded == residue]
-    return tuple(codon for codon in own or ["TGA"] * (residue == "U") if agree(codon, known))
+    return _having(tuple(own or ["TGA"] * (residue == "U")), known)
 
 
 def overlaid(bases: str, new: str) -> str:
     return "".join(old if base == "N" else base for old, base in zip(bases, new, strict=True))
+
+
+@cache
+def _having(codons: tuple[str, ...], bases: str) -> tuple[str, ...]:
+    return tuple(codon for codon in codons if agree(codon, bases))
 
 
 @cache
@@ -75,7 +80,7 @@ class CodonChange(NamedTuple):
         return _becomes(self.codons, self.new, is_mitochondrial(self.protein))
 
     def having(self, bases: str) -> "CodonChange":
-        return self._replace(codons=tuple(codon for codon in self.codons if agree(codon, bases)))
+        return CodonChange(self.protein, self.position, _having(self.codons, bases), self.new)
 
     def giving(self, mutant: str) -> "CodonChange":
         code = genetic_code(is_mitochondrial(self.protein))
@@ -157,7 +162,7 @@ class Bases:
 
     def in_mane(self, protein: Protein, transcript: str, first: int, last: int) -> str:
         """The codons of these residues. Of several genes for a protein, the transcript's counts."""
-        manes = mane_transcripts(protein)
+        manes = mane_transcripts(protein) if not is_mitochondrial(protein) and self._mane else ()
         genes = {m.gene for m in manes if m.name == transcript} or {m.gene for m in manes}
         codons = ["NNN"] * (last - first + 1)
         for mane in manes[::-1] if len(genes) == 1 else ():

@@ -15,7 +15,6 @@ from deogen.variants.errors import (
     OutOfRangeError,
     ReferenceMismatchError,
     UnknownProteinError,
-    UnreadableError,
     UnsupportedError,
     VariantError,
     joined,
@@ -51,14 +50,19 @@ def check_coding_change(coding: str, change: Substitution, protein: Protein) -> 
 def check_silent_change(coding: str, change: str) -> None:
     """Raise if a synonymous change stands beside a c. name for something else."""
     edit, position = _edit(coding), re.search(r"\d{1,9}", change)
-    if edit and position and not edit.first <= 3 * int(position[0]) <= edit.last + 2:
+    if (
+        edit
+        and edit.is_substitution
+        and position
+        and not edit.first <= 3 * int(position[0]) <= edit.last + 2
+    ):
         raise ContradictionError(f"{quoted(coding)} does not lie in the codon of {quoted(change)}")
 
 
 def _edit(coding: str) -> Edit | None:
     try:
         return parse_edit(coding) if coding[:2].lower() == "c." else None
-    except (UnreadableError, UnsupportedError):
+    except VariantError:
         return None
 
 
@@ -78,9 +82,11 @@ def by_coordinate(
 def _gravest(found: list[Outcome], note: str = "") -> Outcome:
     if not found:
         return NON_CODING
-    if found[0].error is None and found[-1:] != found[:1]:
+    if len(found) == 1 and not note:
+        return found[0]
+    if found[0].error is None:
         found = [o._replace(note=elsewhere(o, found)) for o in found if o.error is None]
-    elif len(found) > 1:
+    else:
         found = [found[0]._replace(note=elsewhere(found[0], found))]
     first, *others = (o._replace(note=joined(o.note, note)) if note else o for o in found)
     return first._replace(others=tuple(others)) if others else first

@@ -80,6 +80,7 @@ class Origin(NamedTuple):
     assembly: str = ""
     locus: int = NONE
     stated: Residues = ("", "")
+    codon_site: int = 0  # of its first base, if the codon is known to lie within one exon
 
 
 def substituted(protein: Protein, changed: Sequence[Base], origin: Origin) -> Outcome:
@@ -126,8 +127,8 @@ def _in_codon(protein: Protein, position: int, known: str, new: str, origin: Ori
         change = change.giving(mutant)
     elif len(change.mutants) > 1 and not origin.bases.reference:
         found = origin.bases.in_mane(protein, origin.transcript, position, position)
-        if change.having(found).codons:
-            change = change.having(found)
+        if (decided := change.having(found)).codons:
+            change = decided
         elif origin.assembly != GRCH37:  # which has other alleles here and there
             problem = f"the input's codon is {known}, while MANE's is {found}"
             return Outcome(protein, None, _mismatch(change, problem))
@@ -165,6 +166,8 @@ def _mismatch(change: CodonChange, problem: str) -> BaseMismatchError:
 def _in_reference(change: CodonChange, origin: Origin) -> str:
     """For a c. name, the codon in each place where the user's genome encodes this stretch."""
     protein, index = change.protein, change.position - 1
+    if origin.codon_site:
+        return origin.bases.in_genome(origin.codon_site, 3)
     if origin.locus != NONE:
         return origin.bases.at_sites(
             coding_sites(origin.assembly, origin.locus)[index : index + 1].ravel()
@@ -265,12 +268,44 @@ def locate(
     except VariantError as error:
         return [Outcome(None, None, error)]
     genome = genome_map(assembly)
+    near = genome.blocks_near(site - (not ref), site + len(ref) - bool(ref))
+    if len(near) == len(ref) == len(alt) == 1 and ref != alt:
+        (block,) = near
+        if block.start <= site <= block.end and block.protein_offset != NONE:
+            return [_one_base(genome, block, site, ref, alt, bases, assembly, stated)]
     loci = defaultdict(list)
-    for block in genome.blocks_near(site - (not ref), site + len(ref) - bool(ref)):
+    for block in near:
         loci[block.locus].append(block)
     origin = Origin(bases, "", assembly, NONE, stated)
     found = (_in_locus(genome, blocks, site, ref, alt, origin) for blocks in loci.values())
     return sorted(filter(None, found), key=rank)
+
+
+def _one_base(
+    genome: GenomeMap,
+    block: Block,
+    site: int,
+    ref: str,
+    alt: str,
+    bases: Bases,
+    assembly: str,
+    stated: Residues,
+) -> Outcome:
+    """The commonest case of `_in_locus`, in half the time."""
+    protein = protein_at(human_proteome().accessions[genome.protein_of_locus[block.locus]])
+    name, offset = genome.transcript_of(block), block.offset_of(site)
+    coding_change = f"c.{block.transcript_offset + offset + 1}{_snv(ref, alt, block)}"
+    if block.flags & REVERSE:
+        ref, alt = reverse_complement(ref), reverse_complement(alt)
+    index, at = divmod(block.protein_offset + offset, 3)
+    known, new = f"NN{ref}NN"[2 - at : 5 - at], f"NN{alt}NN"[2 - at : 5 - at]
+    is_whole = at <= offset and offset - at + 2 <= block.end - block.start
+    codon_site = ((-site if block.flags & REVERSE else site) - at) * is_whole
+    origin = Origin(bases, name, assembly, block.locus, stated, codon_site)
+    found = _in_codon(protein, index + 1, known, new, origin)
+    return Outcome(
+        protein, found.substitution, found.error, name, "", True, coding_change, found.codon
+    )
 
 
 def _checked(change: GenomicChange, assembly: str, bases: Bases) -> tuple[int, str, str]:
@@ -288,10 +323,10 @@ def _checked(change: GenomicChange, assembly: str, bases: Bases) -> tuple[int, s
         )
     if alt in _PLACEHOLDERS:
         raise NotMissenseError("", "a placeholder and no new allele", harmless=True)
-    if set(alt) & set("<[].") and len(alt) > 1:
+    if len(alt) > 1 and set(alt) & set("<[]."):
         raise Kind.STRUCTURAL.error(change.alt)
     ref, alt = ref.strip("-"), alt.strip("-")
-    if (ref + alt).strip("ACGTN") or set(ref + alt) - set("ACGTN") or not ref + alt:
+    if (ref + alt).strip("ACGTN") or not ref + alt:
         raise UnreadableError(f"{quoted(f'{change.ref}>{change.alt}')} is no change of bases.")
     if not 0 < change.position < (1 << POSITION_BITS) - len(ref):
         raise UnreadableError(f"No chromosome has a position {change.position}.")

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from deogen.variants.consequences import Kind
 from deogen.variants.errors import UnreadableError, UnsupportedError, quoted, several_changes
 from deogen.variants.genome import GRCH37, GRCH38, MITOCHONDRION, assembly_named, chromosome_number
 
@@ -94,6 +95,8 @@ def parse_edit(text: str) -> Edit:
     if not match:
         if len(re.findall(r"\d(?:[ACGT]+>|DEL|DUP|INS)", bare)) > 1:
             raise several_changes(text)
+        if re.search(r"[\d)](?:DEL|DUP|INS|INV|CON|[ACGT]*\[\d+\]$)", bare):
+            raise Kind.STRUCTURAL.error(text)  # with uncertain ends, or of something named
         raise _unreadable(text)
     start, start_offset, end, end_offset, ref, alt, deleted, inserted, word, bases = match.groups(
         ""
@@ -119,6 +122,12 @@ def parse_edit(text: str) -> Edit:
     if ref and len(ref) != len(unknown) and not any(offsets):
         raise _unreadable(text)
     return Edit(first, last, ref, alt, offsets, (not start.isdecimal(), not end.isdecimal()))
+
+
+def standard_name(coding: str) -> str:
+    """ANNOVAR's `c.G524A` is `c.524G>A`; other names stay as they are."""
+    around = _BASES_AROUND.fullmatch(coding, 2)
+    return around.expand(r"c.\2\1>\3") if around else coding
 
 
 def _unreadable(text: str) -> UnreadableError:

@@ -102,7 +102,8 @@ _NUCLEOTIDE = re.compile(
 )
 # RS1, in capitals, is a gene.
 _COORDINATE = re.compile(
-    r"(?:chr\w+?|\d\d?|[XY]|MT?)[\s:_,;-]+(?:[gm]\.\d|\d{3}|\d\d?,\d{3})|(?-i:rs)\d+$|NC_\d", re.I
+    r"(?:chr\w+?|\d\d?|[XY]|MT?)[\s:_,;-]+(?:[gm]\.[\d(]|\d{3}|\d\d?,\d{3})|(?-i:rs)\d+$|NC_\d",
+    re.I,
 )
 _GENOMIC = re.compile(rf"(?!rs)(?:{_COORDINATE.pattern}|M\.)", re.I)
 
@@ -313,7 +314,9 @@ def _with_dna(mention: Mention, remarks: str, assembly: str, text: str) -> Menti
         same_change(o, change) for o in others
     ):
         raise several_changes(text)
-    return mention._replace(coding="".join(coding[:1]))
+    return mention._replace(
+        coding=change if change.lower().startswith("c.") else "".join(coding[:1])
+    )
 
 
 def is_remark(word: str) -> bool:

@@ -39,6 +39,7 @@ from deogen.variants.errors import (
     several_changes,
     titled,
 )
+from deogen.variants.hgvs import standard_name
 from deogen.variants.humsavar import humsavar
 from deogen.variants.identifiers import LONGEST_SEQUENCE, naming_note, products, protein_named
 from deogen.variants.notation import (
@@ -193,7 +194,7 @@ class Resolver:
         """A c. name counts along its gene's MANE Select, unless its residues say otherwise."""
         protein, is_alone = self._likely_protein(mention.protein), _by_coding_change(mention)
         if not is_alone and not (protein and differing_mane(protein)):
-            return self._direct(mention)._replace(coding_change=mention.coding)
+            return self._direct(mention)._replace(coding_change=standard_name(mention.coding))
         protein = self._named(mention.protein)
         whole = Edition(protein, (Stretch(1, 1, len(protein)),), len(protein))
         readings = {mane.name: mane.edition for mane in _mane_of_gene(protein, mention.protein)}
@@ -262,7 +263,9 @@ class Resolver:
             note = joined(
                 f"{given} on {transcript} is {outcome.substitution} on {accession}.", note
             )
-        return Outcome(*outcome[:3], transcript, note, canonical, mention.coding, outcome.codon)
+        return Outcome(
+            *outcome[:3], transcript, note, canonical, standard_name(mention.coding), outcome.codon
+        )
 
     def _editions(self, mention: Mention) -> tuple[Edition, ...]:
         known = editions(mention.transcript, self.assembly, mention.length)
@@ -287,7 +290,9 @@ class Resolver:
         possible = self._editions(mention)
         protein = possible[0].protein if possible else None
         canonical = is_canonical(possible)
-        return Outcome(protein, None, error, mention.transcript, "", canonical, mention.coding)
+        return Outcome(
+            protein, None, error, mention.transcript, "", canonical, standard_name(mention.coding)
+        )
 
 
 def _is_bare(mention: Mention) -> bool:

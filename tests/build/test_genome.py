@@ -23,7 +23,10 @@ def exon_starts(tracks, sequences=()):
 
 
 def test_exons_that_can_be_swapped_are_placed_only_by_a_known_sequence():
-    tracks = [track("NM_1.1", 1000, 2000, 4000, mane="MANE Select"), track("NM_2", 1000, 3000, 4000)]
+    tracks = [
+        track("NM_1.1", 1000, 2000, 4000, mane="MANE Select"),
+        track("NM_2", 1000, 3000, 4000),
+    ]
     assert exon_starts(tracks[:1]) == [1000, 2000, 4000]
     assert exon_starts(tracks) == [1000, 0, 4000]
     tracks.append(track("ENST1.1", 1000, 2000, 4000))

@@ -76,6 +76,8 @@ def test_published_variants(text, assembly, result):
         ("17:7675994:C:T TP53:c.375G>A", "not_missense", "synonymous change in a splice region"),
         ("17:7675900:C:T TP53:c.375+50G>A TP53:c.-5G>A TP53:c.*5G>A", "not_missense", "outside"),
         ("TP53:c.-5_*5del 17:7675088:C:<DEL>", "not_missense", "rearrangement"),
+        ("TP53:c.(?_-1)_(366+1_367-1)del TP53:c.5_6insSVA", "not_missense", "rearrangement"),
+        ("NC_000017.11:g.(?_7669609)_(7676594_?)dup", "not_missense", "rearrangement"),
         ("TP53:c.523_528delinsAAAAAA", "unsupported", "multiple change"),
         ("TP53:c.523_528delinsAAATAA", "not_missense", "stop gain"),
         ("12:25209908:A:C KRAS:c.455T>G", "other_isoform", "canonical"),

@@ -69,16 +69,22 @@ def test_missense_snvs_without_any_sequence(shared_data, name, assembly):
         codons = [outcome.codon for outcome in found if outcome.codon]
         counts["placed"] += bool(codons)
         counts["scored"] += any(outcome.substitution for outcome in found)
-        assert {o.coding_change for o in found if o.transcript == transcript and o.codon} <= {coding}
+        assert {o.coding_change for o in found if o.transcript == transcript and o.codon} <= {
+            coding
+        }
         by_name = resolver.resolve(Mention("", str(change), transcript))
         counts["by name"] += by_name.error is None
-        agrees = [c for c in codons if c.wild_type == change.wild_type and change.mutant in c.mutants]
+        agrees = [
+            c for c in codons if c.wild_type == change.wild_type and change.mutant in c.mutants
+        ]
         if codons and not agrees and (codons[0].protein.gene, str(change)) not in OTHER_ALLELE:
             # The truth is on another reading frame, or across another junction: never canonical.
             assert by_name.error, (dna, transcript)
             counts["on a codon that the canonical protein lacks"] += 1
         elif by_name.substitution and (own := [c for c in agrees if c.protein == by_name.protein]):
-            counts["by name, on a wrong residue"] += own[0].position != by_name.substitution.position
+            counts["by name, on a wrong residue"] += (
+                own[0].position != by_name.substitution.position
+            )
     print(name, len(rows), {key: (n, f"{n / len(rows):.2%}") for key, n in counts.items()})
     assert counts["scored"] >= 0.60 * len(rows)
     assert counts["placed"] >= 0.96 * len(rows)
@@ -116,14 +122,24 @@ def test_the_two_assemblies_agree(shared_data):
     for row in read_rows(shared_data / "genome/truth_clinvar.both_builds.tsv.xz"):
         old, new = (
             Resolver(assembly=f"GRCh{n}").resolve(
-                Mention("", "", dna=GenomicChange(row["chrom"], int(row[f"pos{n}"]), row[f"ref{n}"], row[f"alt{n}"]))
+                Mention(
+                    "",
+                    "",
+                    dna=GenomicChange(
+                        row["chrom"], int(row[f"pos{n}"]), row[f"ref{n}"], row[f"alt{n}"]
+                    ),
+                )
             )
             for n in (37, 38)
         )
         if old.codon and new.codon and row["ref37"] == row["ref38"]:
             assert (old.codon, old.coding_change) == (new.codon, new.coding_change), row
         is_same = (old.substitution, old.kind) == (new.substitution, new.kind)
-        counts["same" if is_same else f"{row['gene']}: {old.kind or old.substitution}/{new.kind or new.substitution}"] += 1
+        counts[
+            "same"
+            if is_same
+            else f"{row['gene']}: {old.kind or old.substitution}/{new.kind or new.substitution}"
+        ] += 1
     print(counts)
     assert counts["same"] >= 0.995 * counts.total()
 
@@ -131,7 +147,9 @@ def test_the_two_assemblies_agree(shared_data):
 def test_few_mane_select_transcripts_are_refused(shared_data):
     rows = read_rows(shared_data / "packaged/MANE.GRCh38.v1.5.summary.txt.gz")
     select = [row for row in rows if row["MANE_status"] == "MANE Select" and row["RefSeq_prot"]]
-    refused = {r["symbol"] for r in select if not any(e.stretches for e in editions(r["RefSeq_nuc"]))}
+    refused = {
+        r["symbol"] for r in select if not any(e.stretches for e in editions(r["RefSeq_nuc"]))
+    }
     print("refused", len(refused), "of", len(select))
     assert len(refused) <= 200
     assert not refused & {"SCN5A", "TTN", "MUTYH", "PKP2", "WT1", "BTD"}
@@ -140,7 +158,9 @@ def test_few_mane_select_transcripts_are_refused(shared_data):
 @pytest.mark.tools
 def test_every_snv_of_real_coding_sequences_agrees_with_bcftools_csq(shared_data, tmp_path):
     """For bcftools, each gene is a contig of its own, with introns cut to 30 bases."""
-    exons = {row["refseq"]: row for row in read_rows(shared_data / "genome/cds_exons.GRCh38.tsv.gz")}
+    exons = {
+        row["refseq"]: row for row in read_rows(shared_data / "genome/cds_exons.GRCh38.tsv.gz")
+    }
     fasta, gff, vcf, known, real = [], [], [], {}, {}
     for header, cds in read_fasta(shared_data / "genome/cds_sample.fasta.gz"):
         name, row = header.split()[0], exons[header.split()[0]]
@@ -152,8 +172,13 @@ def test_every_snv_of_real_coding_sequences_agrees_with_bcftools_csq(shared_data
                 spans.append([len(contig) + 1, 0])
             contig += base
             spans[-1][1] = len(contig)
-            known[site_of(row["chrom"], place)], real[name, len(contig)] = base, (row["chrom"], place)
-            vcf += [f"{name}\t{len(contig)}\t.\t{base}\t{alt}\t.\t.\t." for alt in "ACGT" if alt != base]
+            known[site_of(row["chrom"], place)], real[name, len(contig)] = (
+                base,
+                (row["chrom"], place),
+            )
+            vcf += [
+                f"{name}\t{len(contig)}\t.\t{base}\t{alt}\t.\t.\t." for alt in "ACGT" if alt != base
+            ]
         fasta.append(f">{name}\n{contig}{'T' * 30}")
         gff += gene_lines(name, row["strand"], spans, len(contig) + 30)
     header = ["##fileformat=VCFv4.2", *(f"##contig=<ID={text[1:].split()[0]}>" for text in fasta)]
@@ -162,7 +187,9 @@ def test_every_snv_of_real_coding_sequences_agrees_with_bcftools_csq(shared_data
         (tmp_path / file).write_text("\n".join(lines) + "\n")
     command = "bcftools csq -l -f g.fa -g g.gff3 in.vcf -Ou | bcftools query -f"
     command += r" '%CHROM %POS %REF %ALT %BCSQ\n'"
-    done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        command, shell=True, cwd=tmp_path, capture_output=True, text=True, check=True
+    )
     genome, counts = SparseGenome(known), Counter()
     for name, position, ref, alt, annotation in map(str.split, done.stdout.splitlines()):
         found = locate(GenomicChange(*real[name, int(position)], ref, alt), "GRCh38", genome)
@@ -172,14 +199,25 @@ def test_every_snv_of_real_coding_sequences_agrees_with_bcftools_csq(shared_data
             counts[f"not placed in {name}"] += 1
         elif ours.substitution:
             before, position, after = ours.substitution
-            counts["missense" if residues == f"{position}{before}>{position}{after}" else f"differs {name} {terms}"] += 1
+            counts[
+                "missense"
+                if residues == f"{position}{before}>{position}{after}"
+                else f"differs {name} {terms}"
+            ] += 1
         else:
             expected = {
-                "stop_gained": Kind.STOP_GAIN, "start_lost": Kind.START_LOSS, "stop_lost": Kind.STOP_LOSS,
-                "synonymous": Kind.SYNONYMOUS, "stop_retained": Kind.SYNONYMOUS,
+                "stop_gained": Kind.STOP_GAIN,
+                "start_lost": Kind.START_LOSS,
+                "stop_lost": Kind.STOP_LOSS,
+                "synonymous": Kind.SYNONYMOUS,
+                "stop_retained": Kind.SYNONYMOUS,
             }
-            is_same = any(term in terms and ours.kind.startswith(kind) for term, kind in expected.items())
-            counts["other" if is_same else f"differs {name} {terms} {ours.kind or ours.error.status}"] += 1
+            is_same = any(
+                term in terms and ours.kind.startswith(kind) for term, kind in expected.items()
+            )
+            counts[
+                "other" if is_same else f"differs {name} {terms} {ours.kind or ours.error.status}"
+            ] += 1
     print(len(vcf), counts)
     assert counts["missense"] + counts["other"] == len(vcf)
 
@@ -190,7 +228,13 @@ def gene_lines(name, strand, spans, length):
 
     lines = [
         line("gene", 1, length, ".", f"ID=gene:{name};biotype=protein_coding;Name={name}"),
-        line("mRNA", 1, length, ".", f"ID=transcript:{name};Parent=gene:{name};biotype=protein_coding"),
+        line(
+            "mRNA",
+            1,
+            length,
+            ".",
+            f"ID=transcript:{name};Parent=gene:{name};biotype=protein_coding",
+        ),
     ]
     before = 0
     for start, end in spans if strand == "+" else spans[::-1]:
