@@ -35,6 +35,12 @@ class Context:
     domain : the Pfam domain at this residue, or None
     domain_text : that domain in words
     links : addresses by the name of the site; nothing is fetched from them
+
+    Examples
+    --------
+    >>> import deogen
+    >>> deogen.predict("TP53", "R175H").context.domain_text
+    'P53 DNA-binding domain (Pfam PF00870, residues 100-288)'
     """
 
     def __init__(

@@ -96,13 +96,9 @@ def explain(
     homologs: int,
 ) -> Explanation:
     """`inputs` are one variant's, by code, in the model's order; `domain` names its domain."""
-    values = defaultdict(
-        lambda: math.nan, {code: value for code, value in inputs.items() if value is not None}
-    )
-    values.setdefault("FA", homologs)  # Findings ask for it, even of a model that does not.
+    values = values_for_findings(inputs, homologs)
     row = model.scorer.inputs.filled(np.array([[values[code] for code in inputs]], np.float32))
     _, (shares,) = model.scorer.forest.explain(row, np.arange(len(inputs)))
-    values.update({one.replaces: values[one.code] for one in model.features if one.replaces})
     share_of = dict(zip(inputs, shares.tolist(), strict=True))
 
     words = {
@@ -147,6 +143,13 @@ def explain(
     drivers.sort(key=lambda driver: (driver.about == "gene", -abs(driver.contribution)))
     ranked = [reasons[driver.code] for driver in drivers if driver.code in reasons]
     return _shortened(Explanation(drivers, ranked, set(reasons)))
+
+
+def values_for_findings(inputs: Mapping[str, float | None], homologs: int) -> Mapping[str, float]:
+    """NaN for what is missing or no input. A feature also answers for the one that it replaces."""
+    known = {code: value for code, value in inputs.items() if value is not None}
+    older = {FEATURES[code].replaces: value for code, value in known.items()}
+    return defaultdict(lambda: math.nan, older | known | {"FA": homologs})
 
 
 def shown(feature: Feature, value: float | None) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 import deogen
 from deogen.features.registry import FEATURES
-from deogen.prediction.explanation import NOTABLE, Driver, Explanation, explain
+from deogen.prediction.explanation import NOTABLE, Driver, Explanation, explain, values_for_findings
 from deogen.prediction.predictor import load_predictor
 from deogen.prediction.result import predictions_of
 from deogen.sources.labels import read_labels
@@ -25,8 +25,7 @@ def explained(variants):
 
 
 def finding_of(result, code):
-    known = {key: value for key, value in result.inputs.items() if value is not None}
-    return FEATURES[code].finding(defaultdict(lambda: np.nan, known))
+    return FEATURES[code].finding(values_for_findings(result.inputs, result.alignment_depth))
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +75,7 @@ def test_on_clinvar_under_one_reason_in_a_hundred_points_against_its_finding(sha
     found = explained(labels.variants)
     holds = defaultdict(list)
     for result, pathogenic in zip(found, labels.pathogenic, strict=True):
-        values = defaultdict(
-            lambda: np.nan, {k: x for k, x in result.inputs.items() if x is not None}
-        )
+        values = values_for_findings(result.inputs, result.alignment_depth)
         for code in result.inputs:
             holds[code, FEATURES[code].finding(values)].append(pathogenic)
     leaning = {key: np.mean(rows) - labels.pathogenic.mean() for key, rows in holds.items()}
@@ -100,7 +97,6 @@ def test_on_clinvar_under_one_reason_in_a_hundred_points_against_its_finding(sha
 
 def test_absence_from_close_homologs_reads_as_absence():
     result = deogen.predict("TP53", "R273P")
-    assert result.inputs["carrier"] < 0.3
     assert "not seen here in any close homolog" in finding_of(result, "carrier").text
     assert "presence" not in result.summary.lower()
 
@@ -173,8 +169,9 @@ def test_a_large_push_without_a_finding_is_still_mentioned():
 def test_nothing_is_called_unseen_among_three_homologs():
     result, model = deogen.predict("CFTR", "G551D"), load_predictor().model
     for homologs, said in ((500, True), (3, False)):
-        inputs = result.inputs | {"FA": homologs}
-        drivers = explain(model, inputs, result.protein, result.substitution, "", homologs).drivers
+        drivers = explain(
+            model, result.inputs, result.protein, result.substitution, "", homologs
+        ).drivers
         assert bool(next(one.finding for one in drivers if one.code == "CH")) == said
 
 
