@@ -278,7 +278,7 @@ def locate(
         loci[block.locus].append(block)
     origin = Origin(bases, "", assembly, NONE, stated)
     found = (_in_locus(genome, blocks, site, ref, alt, origin) for blocks in loci.values())
-    return sorted(filter(None, found), key=rank)
+    return sorted(filter(None, found), key=lambda o: (rank(o), o.protein.gene if o.protein else ""))
 
 
 def _one_base(

@@ -37,6 +37,10 @@ def test_a_symbol_turned_into_a_date_is_named_as_such(name):
         find_protein(name)
 
 
+def test_a_gene_with_two_proteins_means_that_of_mane_select():
+    assert find_protein("NRXN1").accession == "Q9ULB1"
+
+
 def test_a_slip_gets_a_suggestion():
     with pytest.raises(UnknownProteinError, match="BRCA1"):
         find_protein("BRAC1")
