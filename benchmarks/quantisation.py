@@ -1,4 +1,4 @@
-"""What quantising the atlas costs; rewrites the two tables in docs/atlas.md.
+"""What quantising the atlas costs.
 
 python -m benchmarks.quantisation --data ../shared/data --work FOLDER --models DIR
 
@@ -12,18 +12,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.pages import DOCS, rewrite, table
+from benchmarks.pages import table
 from deogen.build.workspace import Workspace
 from deogen.features.atlas import Atlas, shipped_atlas
+from deogen.features.tracks import ColumnReader
 from deogen.model.training import train
 from deogen.prediction.predictor import Predictor, load_predictor
 from deogen.sources.assay import Assay
 from deogen.sources.labels import read_labels
-from deogen.sources.scans import read_scans
+from deogen.sources.screens import read_training_scans
 from deogen.stats import spearman
 from deogen.variants.proteome import human_proteome
-
-PAGE = DOCS / "atlas.md"
 
 
 class ExactAtlas(Atlas):
@@ -38,13 +37,13 @@ class ExactAtlas(Atlas):
             rows = slice(*proteome.offsets[protein.index : protein.index + 2])
             self._exact[rows] = np.column_stack([tracks[name] for name in self.columns])
 
-    def rows(self, protein: np.ndarray, index: np.ndarray, columns: slice) -> np.ndarray:
-        return self._exact[index, columns].astype(np.float32)
+    def at(self, protein: np.ndarray, index: np.ndarray) -> ColumnReader:
+        return lambda columns: self._exact[index, columns].astype(np.float32)
 
 
 def figures(predictor: Predictor, scans: list[Assay]) -> dict[str, float]:
     metrics = predictor.model.card.figures["overall"]
-    singles = [assay for assay in scans if assay.whole]
+    singles = [assay for assay in scans if assay.whole and not assay.screen]
     correlations = pd.DataFrame(
         {
             f"Spearman of `{column}`": [
@@ -71,7 +70,9 @@ def main() -> None:
     folder, shipped = options.data / "labels", load_predictor(options.models / "default")
     files = [folder / file["name"] for file in shipped.model.card.labels["files"]]
     labels = read_labels(files, exclude=[folder / "clinvar_2026_test.parquet"])
-    scans = [assay for assay in read_scans(options.data / "dms/assays.tsv") if assay.mapped.any()]
+    tables = "assays.tsv", "more/scans_domainome.tsv.xz", "more/scans_megascale.tsv.xz"
+    read = read_training_scans(options.data / "dms" / name for name in tables)
+    scans = [assay for assay in read if assay.mapped.any()]
 
     atlas = ExactAtlas(Workspace(options.work))
     model = train(labels, name="exact", scans=scans, atlas=atlas).model
@@ -88,14 +89,6 @@ def main() -> None:
         f"\n\nThe AUCs are on `default`'s {len(labels):,} labels. Spearman is by protein, on the "
         "human single-mutant assays."
     )
-    errors = table(
-        ["Track", "Spread (sd)", "Error (rms)"],
-        (
-            [f"`{name}`", f"{one['sd']:.2f}", f"{one['rms_error']:.2f}"]
-            for name, one in shipped_atlas().manifest["errors"].items()
-        ),
-    )
-    rewrite(PAGE, {"errors": errors, "cost": cost})
     print(cost)
 
 

@@ -164,7 +164,12 @@ def _joined(fragments: dict[int, Contacts], length: int) -> Contacts:
 def _from_table(
     path: Path, secondary: Path | None, wanted: dict[str, Protein]
 ) -> dict[str, Contacts]:
-    """The table's layout is in docs/atlas.md. It has no sequences, so only lengths are checked."""
+    """The table has no sequences, so only lengths are checked.
+
+    By protein it gives `accession`, `start` and `length`; by residue, `contact_number` and its
+    `n_forward` later long-range partners; and by partner, the `gap` from the one before, where 255
+    stands for the next of `gap_large`.
+    """
     with open_bytes(path) as file:
         table = dict(np.load(io.BytesIO(file.read())))
     states = _dssp_states(secondary) if secondary else {}

@@ -11,6 +11,7 @@ from deogen.errors import UnusableFileError, UsageError
 
 
 def build(
+    context: typer.Context,
     output: FolderOption,
     homologs: Annotated[
         list[Path] | None,
@@ -50,6 +51,7 @@ def build(
     from deogen.build.atlas import build_atlas
     from deogen.build.structure import build_structure_layer
     from deogen.features.atlas import ATLAS_FILE, STRUCTURE_FOLDER
+    from deogen.io.files import locked
     from deogen.variants.identifiers import find_protein
 
     if not homologs and (not structures or more_homologs or mammals or esm):
@@ -61,6 +63,7 @@ def build(
             output, "holds structures: name another folder, or add --overwrite."
         )
     proteins = [find_protein(name) for name in protein] if protein else None
+    context.with_resource(locked(output))
     if homologs:
         build_atlas(
             output,

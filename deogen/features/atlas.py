@@ -7,7 +7,7 @@ each byte of a residue. Those are mapped into memory, so a protein costs only it
 import zlib
 from collections.abc import Sequence
 from copy import copy
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
 from deogen.features.layers import Layer
-from deogen.features.tracks import Tracks, TrackSource
+from deogen.features.tracks import ColumnReader, Tracks, TrackSource
 from deogen.io.archives import json_value, open_archive
 from deogen.io.files import shipped
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein, human_proteome
@@ -91,10 +91,10 @@ class Atlas(TrackSource):
             self._check(index)
         return self._proteome.offsets[protein], self._proteome.offsets[protein + 1]
 
-    def rows(self, protein: np.ndarray, index: np.ndarray, columns: slice) -> NDArray[np.float32]:
+    def at(self, protein: np.ndarray, index: np.ndarray) -> ColumnReader:
         place = index + (self._starts[protein] - self._proteome.offsets[protein])
         codes = [byte.take(place) for byte in self._codes]
-        return self._codec.decode(codes, CODE_OF_BYTE.take(self.residues.take(index)), columns)
+        return partial(self._codec.decode, codes, CODE_OF_BYTE.take(self.residues.take(index)))
 
     def summary(self, name: str, protein: NDArray[np.int32]) -> np.ndarray:
         return self.summaries[name][protein]
@@ -103,7 +103,7 @@ class Atlas(TrackSource):
         """Some decoded tracks of one whole protein."""
         index = np.array([protein.index], np.int32)
         first, end = self.bounds(index)
-        rows = self.rows(index, np.arange(first[0], end[0]), slice(None))
+        rows = self.at(index, np.arange(first[0], end[0]))(slice(None))
         return {name: rows[:, self.columns[name]] for name in names}
 
     def _check(self, index: int) -> None:

@@ -1,6 +1,6 @@
 """A batch of substitutions, with everything from which their features are read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -74,7 +74,7 @@ class Sites:
     @cached_property
     def _rows(self) -> NDArray[np.float32]:
         first = self.run_starts
-        return self.source.rows(self.variants.protein[first], self.index[first], slice(None))
+        return self.source.at(self.variants.protein[first], self.index[first])(slice(None))
 
     def track(self, name: str) -> NDArray[np.float32]:
         """A track at the position or, if it has 20 columns, at the mutant."""
@@ -104,20 +104,16 @@ class Sites:
 
     def nearby(self, name: str, *distances: int) -> NDArray[np.float32]:
         """The mean of a one-column track at these distances on either side, within the protein."""
-        around = [-step for step in distances] + list(distances)
-        if unread := [step for step in around if (name, step) not in self._windows]:
-            first = self.run_starts
-            places = self.index[first, None] + unread
-            places = places.clip(self.bounds[0][first, None], self.bounds[1][first, None] - 1)
-            protein = self.variants.protein[first, None]
-            read = self.source.rows(protein, places, self.source.columns[name])[..., 0]
-            self._windows.update(zip(((name, step) for step in unread), read.T, strict=True))
-        total = sum(self._windows[name, -step] + self._windows[name, step] for step in distances)
-        return np.divide(total, len(around))[self._run]
-
-    @cached_property
-    def _windows(self) -> dict[tuple[str, int], NDArray[np.float32]]:
-        return {}
+        steps = tuple(range(1, REACH + 1)) if max(distances) <= REACH else distances
+        if steps not in self._shared:  # Fetching the codes costs more than decoding a track.
+            first, (start, end) = self.run_starts, self.bounds
+            places = self.index[first, None] + np.outer(steps, [-1, 1]).ravel()
+            places.clip(start[first, None], end[first, None] - 1, out=places)
+            self._shared[steps] = self.source.at(self.variants.protein[first, None], places)
+        window = self._shared[steps](self.source.columns[name])[..., 0]
+        sides = (2 * steps.index(step) for step in distances)
+        total = sum(window[:, left] + window[:, left + 1] for left in sides)
+        return np.divide(total, 2 * len(distances))[self._run]
 
     def protein(self, name: str) -> np.ndarray:
         """A summary of the whole protein's tracks."""
@@ -130,7 +126,7 @@ class Sites:
         return self._shared[compute]
 
     @cached_property
-    def _shared(self) -> dict[Callable, Any]:
+    def _shared(self) -> dict[Hashable, Any]:
         return {}
 
 

@@ -1,12 +1,14 @@
 """Tracks: what is computed for a whole protein at once, as (length,) or (length, 20) arrays."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Tracks = dict[str, np.ndarray]
+ColumnReader = Callable[[slice], NDArray[np.float32]]
 
 # The tracks whose mean over the protein is kept too, to tell a quiet site from a quiet protein.
 AVERAGED = ("close_entropy", "nearest_change", "language_entropy")
@@ -37,8 +39,8 @@ class TrackSource(ABC):
         """Where each protein starts and ends in `residues`."""
 
     @abstractmethod
-    def rows(self, protein: np.ndarray, index: np.ndarray, columns: slice) -> NDArray[np.float32]:
-        """The values at these places in `residues`, each of which lies in its `protein`."""
+    def at(self, protein: np.ndarray, index: np.ndarray) -> ColumnReader:
+        """What reads tracks at these places in `residues`, each of which lies in its `protein`."""
 
     @abstractmethod
     def summary(self, name: str, protein: NDArray[np.int32]) -> np.ndarray:
@@ -56,8 +58,8 @@ class ProteinTracks(TrackSource):
     def bounds(self, protein: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         return np.zeros(len(protein), np.int64), np.full(len(protein), len(self.residues))
 
-    def rows(self, protein: np.ndarray, index: np.ndarray, columns: slice) -> NDArray[np.float32]:
-        return self._matrix[index, columns]
+    def at(self, protein: np.ndarray, index: np.ndarray) -> ColumnReader:
+        return lambda columns: self._matrix[index, columns]
 
     def summary(self, name: str, protein: NDArray[np.int32]) -> np.ndarray:
         return np.full(len(protein), self._summaries[name])

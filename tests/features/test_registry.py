@@ -76,7 +76,7 @@ def test_a_feature_declares_the_layers_that_it_reads(feature, monkeypatch):
         {"genes": GENE_TABLES, "domains": DOMAINS, "junctions": JUNCTIONS}.get,
     )
     watch(early_folding, "shipped_early_folding", lambda: early_folding.EARLY_FOLDING)
-    for method in ("rows", "summary"):
+    for method in ("at", "summary"):
         watch(
             type(shipped_atlas()),
             method,
