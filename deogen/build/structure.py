@@ -32,8 +32,9 @@ from deogen.variants.proteome import Protein, human_proteome
 
 # AlphaFold DB cuts a long protein into fragments of 1,400 residues, one every 200.
 FRAGMENT_STEP = 200
+_ENDING = re.compile(r"\.(?:pdb|cif)(?:\.gz)?$")
 _FILE_NAME = re.compile(
-    r"(?:AF-)?(?P<accession>[A-Z0-9]{6,10})(?:-F(?P<fragment>\d+)-model_v\d+)?\.(?:pdb|cif)(?:\.gz)?"
+    r"(?:AF-)?(?P<accession>[A-Z0-9]{6,10})(?:-F(?P<fragment>\d+)-model_v\d+)?" + _ENDING.pattern
 )
 # The table was recovered from random walks. Beside 29 of AlphaFold's own models it lacks 4% of the
 # long-range contacts, and 5.5% of a residue's contacts beyond the first five.
@@ -104,9 +105,10 @@ def build_structure_layer(
 def _from_files(path: Path, wanted: dict[str, Protein]) -> dict[str, Contacts]:
     """A file that cannot be used is named and left out, since some of AlphaFold's are outdated."""
     fragments: dict[str, dict[int, Contacts]] = defaultdict(dict)
-    refused = {}
+    refused, unnamed = {}, 0
     for name, file in tqdm(_members(path), "Reading structures", mininterval=1):
         if not (named := _FILE_NAME.fullmatch(name)) or named["accession"] not in wanted:
+            unnamed += bool(_ENDING.search(name))
             continue
         accession, start = named["accession"], (int(named["fragment"] or 1) - 1) * FRAGMENT_STEP
         if start in fragments[accession]:  # the same model in the other format
@@ -118,6 +120,8 @@ def _from_files(path: Path, wanted: dict[str, Protein]) -> dict[str, Contacts]:
             fragments[accession][start] = Contacts.of(structure)
         except (UnusableFileError, *READ_ERRORS) as error:
             refused[name] = error
+    if unnamed:
+        print(f"Files not named for a protein to build: {unnamed:,}.", file=sys.stderr)
     if refused:
         first = next(iter(refused.values()))
         print(

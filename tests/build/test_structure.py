@@ -26,6 +26,7 @@ def files(tmp_path_factory):
     for number, fragment in enumerate(fragments, 1):
         content = gzip.compress(text(fragment).encode())
         (folder / f"AF-P43246-F{number}-model_v6.pdb.gz").write_bytes(content)
+    written(folder / "my-model.pdb", chain(HRAS.sequence))
     (folder / "README").write_text("not a structure")
     return folder
 
@@ -36,6 +37,7 @@ def test_a_layer_from_alphafolds_files(files, archive, tmp_path, run):
     status, _, said = run("build", "--structures", source, "-o", tmp_path / "atlas")
     assert status == 0
     assert "AF-P63165-F1-model_v4.pdb: is of another protein" in said
+    assert "not named for a protein to build: 1." in said
 
     atlas = open_atlas(tmp_path / "atlas")
     assert atlas.fingerprint == shipped_atlas().fingerprint and not shipped_atlas().structure
