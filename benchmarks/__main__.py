@@ -25,6 +25,7 @@ from benchmarks import (
     scan,
     server,
     train,
+    vcfs,
 )
 from benchmarks.measuring import Bench, on_cores, run
 from benchmarks.rows import Row, rows_table
@@ -35,7 +36,9 @@ PARTS: dict[str, tuple[Callable[[Bench], list[Row]], int]] = {
     "predict": (predict.measure, 2),
     "files": (files.measure, 1),
     "threads": (files.measure, 2),
-    "exome": (files.measure_exome, 1),
+    "exome": (vcfs.measure_exome, 1),
+    "vep": (vcfs.measure_annotated, 2),
+    "raw": (vcfs.measure_raw, 2),
     "stream": (files.measure_stream, 2),
     "scan": (scan.measure, 1),
     "report": (report.measure, 2),

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from benchmarks import calls
-from benchmarks.exome import write_exome
 from benchmarks.inputs import spread_variants, write_list
 from benchmarks.interfaces import Client, in_python, over_http
 from benchmarks.measuring import DEOGEN, FLAT, Bench, Cost, run
@@ -51,16 +50,3 @@ def _predict(path: Path, scored: int, *options: object) -> Cost:
 
 def _upload(client: Client, path: Path) -> None:
     client.upload("/api/file?explain=true&format=tsv", path)
-
-
-def measure_exome(bench: Bench) -> list[Row]:
-    path, records = bench.folder / "exome.vcf", bench.size(50_000)
-    missense = write_exome(path, bench.random, records)
-    return [
-        Row(
-            f"Exome VCF to {format.upper()}, command",
-            f"{records:,} records, {missense:,} missense",
-            _predict(path, missense, "--explain", "-o", bench.folder / f"results.{format}"),
-        ).under(10, 1000)
-        for format in ("tsv", "vcf")
-    ]

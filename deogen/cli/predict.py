@@ -28,7 +28,8 @@ def predict(
     variants: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[PROTEIN CHANGE...]", help="As in P36897 N45S R487W, or TP53:p.Arg175His."
+            metavar="[PROTEIN CHANGE...]",
+            help="As in P36897 N45S R487W, TP53:c.524G>A or chr7:140753336:A:T.",
         ),
     ] = None,
     model: ModelOption = "default",
@@ -39,9 +40,17 @@ def predict(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 if any row of a file has no score.")
     ] = False,
+    coding_only: Annotated[
+        bool,
+        typer.Option(
+            "--coding-only", help="Leave out a file's rows that lie outside coding exons."
+        ),
+    ] = False,
     jobs: JobsOption = None,
     inputs: option.InputOption = None,
     protein: option.ProteinOption = None,
+    assembly: option.AssemblyOption = None,
+    reference: option.ReferenceOption = None,
     protein_column: option.ProteinColumnOption = None,
     change_column: option.ChangeColumnOption = None,
     transcript_column: option.TranscriptColumnOption = None,
@@ -80,13 +89,16 @@ def predict(
     if chosen is Format.VCF:
         if by_score:
             raise UsageError("A VCF stays in its order; leave out --sort, or write a table.")
-        annotate_vcf(input, output, explain=explain, tally=tally, **options)
+        annotate_vcf(
+            input, output, explain=explain, coding_only=coding_only, tally=tally, **options
+        )
     else:
         tables = predict_file(
             input,
             protein=protein,
             explain=explain,
             sort=by_score,
+            coding_only=coding_only,
             reading=option.reading(context.params),
             tally=tally,
             **options,
@@ -94,7 +106,7 @@ def predict(
         write(tables, output, chosen, core_count(jobs))
     sys.stdout.flush()
     print(tally, file=sys.stderr)
-    raise typer.Exit(int(strict and tally.unscored > 0))
+    raise typer.Exit(2 if tally.is_unusable else int(strict and tally.unscored > 0))
 
 
 def _named(

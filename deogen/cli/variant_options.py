@@ -42,9 +42,15 @@ ExplainOption = Annotated[
 ]
 InputOption = Annotated[
     list[Path] | None,
-    _file_option("--input", "-i", help="A list, table, annotated VCF or MAF; - is standard input."),
+    _file_option("--input", "-i", help="A list, table, VCF, BCF or MAF; - is standard input."),
 ]
 ProteinOption = Annotated[str | None, _file_option(help="The protein of rows that name none.")]
+AssemblyOption = Annotated[
+    str | None, _file_option(help="GRCh38 or GRCh37, if the file or the coordinate does not say.")
+]
+ReferenceOption = Annotated[
+    Path | None, _file_option(help="The genome as an indexed FASTA, to read codons from.")
+]
 ProteinColumnOption = Annotated[str | None, _file_option(help="The column of genes or proteins.")]
 ChangeColumnOption = Annotated[str | None, _file_option(help="The column of changes, as N45S.")]
 TranscriptColumnOption = Annotated[
@@ -89,7 +95,8 @@ def library_options(given: Mapping[str, Any], output: Path | None) -> "Options":
     from deogen.prediction.setup import Options
 
     files = [
-        given.get(name) for name in ("transcripts", "sequence", "alignment", "structure", "pfam")
+        given.get(name)
+        for name in ("transcripts", "sequence", "alignment", "structure", "pfam", "reference")
     ]
     refuse_to_overwrite(output, [*files, *(given.get("inputs") or ()), *(given["homologs"] or ())])
     return cast(Options, {name: given[name] for name in Options.__annotations__ if name in given})

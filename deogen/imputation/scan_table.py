@@ -16,7 +16,7 @@ from deogen.errors import DeogenError, UnusableFileError, UsageError
 from deogen.imputation.imputer import Measurements
 from deogen.imputation.process import Array
 from deogen.io.tables import plain_name
-from deogen.prediction.batch import _frame_source as frame_source
+from deogen.prediction.batch import frame_source
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.sources.assay import MAX_MISMATCHED, Assay, mismatch, plain_stem
 from deogen.sources.scans import NotNumbersError, numbers

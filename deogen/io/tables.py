@@ -3,25 +3,38 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from deogen.errors import UnusableFileError
-from deogen.io.lines import LONGEST_LINE, read_lines
+from deogen.io.lines import LONGEST_LINE, Account, Fate, Item, TextFile, at_most
 from deogen.io.sheets import WORKBOOK_SUFFIXES, Row, parquet_rows, workbook_sheets
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Line = tuple[int, str]  # after its number
+
 DELIMITERS = "\t,;|"
 SPACES = " "
 TOP_ROWS = 100  # the header is among these
+MOST_COLUMNS = 20_000
+LARGEST_HEADER = 32 << 20  # of `##` lines
+_SAMPLE_BYTES = 4 << 20
 _LINES_IN_A_CELL = 50
+_ROWS_THAT_SHOW_A_PROGRAM = 20
 
 csv.field_size_limit(LONGEST_LINE)
+
+
+class NumberedRow(list[str]):
+    """Cells, with the line or the sheet's row on which they start."""
+
+    __slots__ = ("line",)
+    line: int
 
 
 class Table(NamedTuple):
@@ -30,6 +43,7 @@ class Table(NamedTuple):
     header: Row
     rows: Iterator[Row]
     preamble: str = ""
+    account: Account | None = None  # complete once all rows are read
 
 
 class Clues:
@@ -55,50 +69,166 @@ class Clues:
 class Page:
     """A text file, or one sheet of a workbook, with its first lines read ahead in `top`."""
 
-    def __init__(self, path: Path, clues: Clues, sheet: str | None = None) -> None:
-        self._clues = clues
-        self._rows: Iterator[Row] | None = None
-        if is_typed(path):
-            self._top_rows, self._rows = _typed_rows(path, clues, sheet)
-            self.top = ["\t".join(row) for row in self._top_rows]
-            self.rest: Iterator[str] = map("\t".join, self._rows)
+    def __init__(
+        self, path: Path, clues: Clues, sheet: str | None = None, most_bytes: int | None = None
+    ) -> None:
+        self.path, self._clues = path, clues
+        self.text = None if is_typed(path) else TextFile(path, most_bytes)
+        if self.text:
+            self.account = self.text.account
+            self._top = _top_lines(self.text)
         else:
-            self.rest = read_lines(path)
-            self.top = _top_lines(self.rest)
+            self.account, self._top_rows, self._rest = _typed_rows(path, clues, sheet, most_bytes)
+            self._top = list(map(_as_line, self._top_rows))
+        self.top = [line for _, line in self._top]
+        self.numbers = [number for number, _ in self._top]
 
-    def lines(self) -> Iterator[str]:
-        return chain(self.top, self.rest)
+    def lines(self) -> Iterator[Line]:
+        return self.text.lines() if self.text else chain(self._top, map(_as_line, self._rest))
 
     def table(self) -> Table | None:
         """The table below the header, or None if no row is one."""
         delimiter, index = self._header()
         if index is None:
             return None
-        if self._rows is not None:
-            below = chain(self._top_rows[index + 1 :], self._rows)
-            return table_of(self._top_rows[index], below, delimiter)
-        header = split_line(self.top[index], delimiter)
-        rows = _split_lines(chain(self.top[index + 1 :], self.rest), delimiter, len(header))
-        return table_of(header, rows, delimiter)._replace(preamble="\n".join(self.top[:index]))
+        header = split_line(self.top[index], delimiter) if self.text else self._top_rows[index][1]
+        for number, line in self._top[:index]:
+            if line.startswith("##"):
+                self.account.fates[number] = Fate.HEADER
+        self.account.fates[number := self._top[index][0]] = Fate.HEADER
+        table = self.table_of(header, self._rows(number, delimiter, len(header)), delimiter)
+        return table._replace(preamble="\n".join(self.top[:index]))
 
     def headless_table(self) -> Table:
         """Every line but the comments as a row, as wide as the widest row of data."""
-        delimiter, rows = self.cells()
-        width = max(len(row) for row in rows if self._clues.is_data(row))
-        lines = (line for line in self.lines() if not is_comment(line))
-        return table_of([""] * width, _split_lines(lines, delimiter, width), delimiter)
+        delimiter, top = self.cells()
+        width = max(len(row) for row in top if self._clues.is_data(row))
+        rows = self._rows(0, delimiter, width)
+        kept = (numbered for numbered in rows if not self._is_remark(numbered[1], width))
+        return self.table_of([""] * width, kept, delimiter)
 
     def cells(self) -> tuple[str, list[Row]]:
         """The likely delimiter of a table with no header, and the first lines cut by it."""
+        if not self.text and 2 * sum(filled(row) > 1 for _, row in self._top_rows) > len(self.top):
+            return "\t", [row for _, row in self._top_rows]
         delimiter = _likely_delimiter(self.top)
         if 2 * sum(delimiter in line for line in self.top) <= len(self.top):
             delimiter = SPACES
         return delimiter, [split_line(line, delimiter) for line in self.top]
 
+    def table_of(self, header: Row, rows: Iterator[tuple[int, Row]], delimiter: str) -> Table:
+        """The table of these rows, less its empty columns on the right."""
+        first = sample_of(rows, TOP_ROWS, lambda numbered: numbered[1])
+        top = [row for _, row in first if any(row)]
+        numbered = [row for row in top if len(row) == len(header) + 1 and row[0].isdecimal()]
+        if top == numbered and any(row[-1] for row in top):
+            header = ["", *header]  # R writes row numbers with no name above them
+        used = (i for row in (header, *top) for i, cell in enumerate(row[: len(header)], 1) if cell)
+        header = header[: max(used, default=1)]
+        if len(header) > MOST_COLUMNS:
+            raise UnusableFileError(self.path, f"has over {MOST_COLUMNS:,} columns, the limit.")
+        fitted = self._fitted(header, chain(first, rows), delimiter)
+        return Table(distinct(header), fitted, account=self.account)
+
+    def _fitted(
+        self, header: Row, rows: Iterable[tuple[int, Row]], delimiter: str
+    ) -> Iterator[NumberedRow]:
+        """Drop empty rows, comments and repeated headers. Cells past the header join the last."""
+        fates, width, names = self.account.fates, len(header), {*header} - {""}
+        whole = short = 0
+        for number, cells in rows:
+            if not any(cells):
+                fates[number] = Fate.BLANK
+                continue
+            if cells[0][:1] == "#" and is_comment(cells[0]) and filled(cells) == 1:
+                continue
+            if not names.isdisjoint(cells) and self._is_header(
+                cells, header, number, whole + short
+            ):
+                continue
+            row = NumberedRow(cells)
+            row.line, fates[number] = number, Fate.ROW
+            if len(row) < width:
+                if not short and whole >= _ROWS_THAT_SHOW_A_PROGRAM:
+                    self._check_not_cut(number)
+                row += [""] * (width - len(row))
+            elif len(row) > width:
+                row[width - 1 :] = [delimiter.join(row[width - 1 :]).rstrip(delimiter)]
+            short, whole = short + (len(cells) < width), whole + (len(cells) >= width)
+            yield row
+
+    def _is_header(self, cells: Row, header: Row, number: int, rows_above: int) -> bool:
+        """Whether the header comes again. Another header would put cells under wrong names."""
+        theirs, ours = list(map(plain_name, cells)), list(map(plain_name, header))
+        if theirs[: len(ours)] == ours and not any(theirs[len(ours) :]):
+            return True
+        shared = len(({*theirs} & {*ours}) - {""})
+        is_other = shared >= max(2, filled(cells) * 2 / 3) or self._clues.known_names(cells) > 2
+        if rows_above and is_other and not self._clues.is_data(cells):
+            raise UnusableFileError(
+                self.path,
+                f"{self.account.unit} {number} is the header of a second table, with other "
+                "columns; save each table as a file of its own.",
+            )
+        return False
+
+    def _check_not_cut(self, number: int) -> None:
+        if self.text and number == self.text.unended_line:
+            raise cut_short(self.path, number)
+
+    def _rows(self, after: int, delimiter: str, width: int) -> Iterator[tuple[int, Row]]:
+        if not self.text and delimiter == "\t":
+            return dropwhile(lambda row: row[0] <= after, chain(self._top_rows, self._rest))
+        return self._split(dropwhile(lambda line: line[0] <= after, self.lines()), delimiter, width)
+
+    def _split(
+        self, lines: Iterator[Line], delimiter: str, width: int
+    ) -> Iterator[tuple[int, Row]]:
+        """A quoted cell may span lines, but stray quotes swallow no other row."""
+        ahead: deque[Line] = deque()
+        while numbered := ahead.popleft() if ahead else next(lines, None):
+            number, line = numbered
+            if '"' in line and line.count('"') % 2:
+                spanned = [line, *_up_to_closing_quote(ahead, lines)]
+                if cells := self._spanning(spanned, delimiter, width):
+                    for _ in spanned[1:]:
+                        self.account.fates[ahead.popleft()[0]] = Fate.CONTINUED
+                    yield number, cells
+                    continue
+            yield number, split_line(line, delimiter)
+
+    def _spanning(self, lines: list[str], delimiter: str, width: int) -> Row | None:
+        """The one row on these lines, unless their quotes pair up by chance."""
+        cells = _unquoted([f"{line}\n" for line in lines], delimiter) if lines[1:] else None
+        if not cells or len(cells) > width + 1:
+            return None
+        dittos = all('"' in split_line(line, delimiter) for line in (lines[0], lines[-1]))
+        if dittos or (delimiter == "\t" and any("\t" in cell for cell in cells)):
+            return None
+        # Prose has a space after each comma, and a row has none unless the others do.
+        in_prose = "\n" if f"{delimiter} " in lines[0].partition('"')[0] else f"{delimiter} "
+        first, *later = (line.count(delimiter) - line.count(in_prose) + 1 for line in lines)
+        are_rows = min(first, max(later)) >= width > 1 or any(
+            fields >= max(2, width - 1) and self._is_row(split_line(line, delimiter))
+            for fields, line in zip(
+                later, lines[1 : None if len(cells) < width else -1], strict=False
+            )
+        )
+        return None if are_rows else cells
+
+    def _is_remark(self, cells: Row, width: int) -> bool:
+        """`#A12` is a sample's name if a full row of data follows it."""
+        first = "".join(cells[:1])
+        is_full = len(cells) >= width and self._is_row(cells) and not re.match(r"#([#\s]|$)", first)
+        return is_comment(first) and not is_full
+
+    def _is_row(self, cells: Row) -> bool:
+        return filled(cells) > 1 and self._clues.is_data(cells)
+
     def _header(self) -> tuple[str, int | None]:
         """The delimiter, and the header's place in `top`: by its names, or else by its shape."""
-        if self._rows is not None:
-            delimiter, rows = "\t", self._top_rows
+        if not self.text:
+            delimiter, rows = "\t", [row for _, row in self._top_rows]
             if (index := _named_header(rows, self._clues)) is not None:
                 return delimiter, index
         elif named := self._named_in_text():
@@ -122,37 +252,98 @@ class Page:
         return SPACES, index
 
 
+def line_of(row: Row) -> int:
+    return row.line if isinstance(row, NumberedRow) else 0
+
+
 def is_typed(path: Path) -> bool:
     return path.suffix.lower() in (*WORKBOOK_SUFFIXES, ".parquet")
 
 
-def _typed_rows(path: Path, clues: Clues, sheet: str | None) -> tuple[list[Row], Iterator[Row]]:
+def cut_short(path: Path, line: int) -> UnusableFileError:
+    return UnusableFileError(
+        path,
+        f"is cut short in line {line}, which lacks some of its fields; copy or make the file again "
+        "or, if the line is whole, end it with a line break.",
+    )
+
+
+def sample_of(
+    items: Iterator[Item], most: int, cells: Callable[[Item], Sequence[str]]
+) -> list[Item]:
+    """The next `most` rows, or fewer if they are very large."""
+    return at_most(
+        islice(items, most),
+        _SAMPLE_BYTES,
+        lambda item: sum(map(len, row := cells(item))) + len(row),
+    )
+
+
+def _typed_rows(
+    path: Path, clues: Clues, sheet: str | None, most_bytes: int | None
+) -> tuple[Account, list[tuple[int, Row]], Iterator[tuple[int, Row]]]:
     """The first rows and the rest, of a Parquet file or of the sheet that holds the table."""
     if path.suffix.lower() == ".parquet":
-        rows = parquet_rows(path)
-        return list(islice(rows, TOP_ROWS)), rows
-    sheets = {name: filter(any, rows) for name, rows in workbook_sheets(path).items()}
+        sheets = {sheet or "": parquet_rows(path, most_bytes)}
+    else:
+        sheets = workbook_sheets(path, most_bytes) or {"": iter(())}
     if sheet is not None and sheet not in sheets:
         raise UnusableFileError(path, f"has no sheet {sheet!r}; its sheets are {list(sheets)}.")
-    tops = {name: list(islice(sheets[name], TOP_ROWS)) for name in ([sheet] if sheet else sheets)}
-    chosen = clues.likely_sheets(tops)
+    accounts = {name: Account("row") for name in ([sheet] if sheet else sheets)}
+    rests = {name: _numbered(sheets[name], account) for name, account in accounts.items()}
+    tops = {name: sample_of(rows, TOP_ROWS, lambda row: row[1]) for name, rows in rests.items()}
+    chosen = clues.likely_sheets({name: [row for _, row in top] for name, top in tops.items()})
     if len(chosen) > 1:
         problem = f"has data in the sheets {chosen}; pick one with --sheet, or save it alone."
         raise UnusableFileError(path, problem)
-    name = chosen[0] if chosen else max(tops, key=lambda name: len(tops[name]), default="")
-    return tops.get(name, []), sheets.get(name, iter(()))
+    name = chosen[0] if chosen else max(tops, key=lambda name: len(tops[name]))
+    accounts[name].other_sheets = [other for other, top in tops.items() if top and other != name]
+    return accounts[name], tops[name], rests[name]
 
 
-def _top_lines(lines: Iterator[str]) -> list[str]:
+def _numbered(rows: Iterator[Row], account: Account) -> Iterator[tuple[int, Row]]:
+    for number, row in enumerate(rows, 1):
+        account.add(1)
+        if any(row):
+            yield number, row
+        else:
+            account.fates[number] = Fate.BLANK
+
+
+def _as_line(numbered: tuple[int, Row]) -> Line:
+    return numbered[0], "\t".join(numbered[1])
+
+
+def _top_lines(text: TextFile) -> list[Line]:
     """The first lines that are not blank: any `##` lines, and those among which a header lies."""
-    top, others = [], 0
-    for line in lines:
-        if line.strip():
-            top.append(line)
-            others += not line.startswith("##")
-        if others == TOP_ROWS:
+    top, others, size, others_size = [], 0, 0, 0
+    for number, line in text.lines(ahead=True):
+        if not line or line.isspace():
+            continue
+        top.append((number, line))
+        if line.startswith("##"):
+            size += len(line) + 100  # what a short line costs to hold
+        else:
+            others, others_size = others + 1, others_size + len(line)
+        if size > LARGEST_HEADER:
+            problem = f"has over {LARGEST_HEADER >> 20} MB of `##` lines, which is the limit."
+            raise UnusableFileError(text.path, problem)
+        if others == TOP_ROWS or (others > 2 and others_size > _SAMPLE_BYTES):
             break
     return top
+
+
+def _up_to_closing_quote(ahead: deque[Line], lines: Iterator[Line]) -> list[str]:
+    """The next lines, up to one with an odd number of quotes; they stay in `ahead`."""
+    size = 0
+    for index in range(_LINES_IN_A_CELL):
+        if index == len(ahead):
+            ahead.extend(islice(lines, 1))
+        if index == len(ahead) or (size := size + len(ahead[index][1])) > _SAMPLE_BYTES:
+            break
+        if ahead[index][1].count('"') % 2:
+            return [line for _, line in islice(ahead, index + 1)]
+    return []
 
 
 def _likely_delimiter(lines: Iterable[str]) -> str:
@@ -218,50 +409,6 @@ def _unquoted(lines: list[str], delimiter: str, *, lax: bool = False) -> Row | N
     except (csv.Error, ValueError):
         return None
     return [cell.strip() for cell in cells]
-
-
-def _split_lines(lines: Iterator[str], delimiter: str, width: int) -> Iterator[Row]:
-    """Rows of cells. A quoted cell may span lines, but stray quotes swallow no other row."""
-    ahead: deque[str] = deque()
-    while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
-        if '"' in line and line.count('"') % 2:
-            ahead.extend(islice(lines, _LINES_IN_A_CELL - len(ahead)))
-            closing = [count for count, later in enumerate(ahead, 1) if later.count('"') % 2][:1]
-            spanned = [line, *islice(ahead, sum(closing))]
-            cells = _unquoted([f"{part}\n" for part in spanned], delimiter)
-            if cells and len(cells) <= width + 1 and not _are_stray(spanned, cells, delimiter):
-                ahead = deque(islice(ahead, len(spanned) - 1, None))
-                yield cells
-                continue
-        yield split_line(line, delimiter)
-
-
-def _are_stray(spanned: list[str], cells: Row, delimiter: str) -> bool:
-    """Quotes also pair up by chance: ditto marks in cells of their own, or with tabs between."""
-    dittos = all('"' in split_line(line, delimiter) for line in (spanned[0], spanned[-1]))
-    return dittos or (delimiter == "\t" and any("\t" in cell for cell in cells))
-
-
-def table_of(header: Row, rows: Iterator[Row], delimiter: str) -> Table:
-    top = list(islice(rows, TOP_ROWS))
-    numbered = [row for row in top if len(row) == len(header) + 1 and row[0].isdecimal()]
-    if top == numbered and any(row[-1] for row in top):
-        header = ["", *header]  # R writes row numbers with no name above them
-    used = (i for row in (header, *top) for i, cell in enumerate(row[: len(header)], 1) if cell)
-    width = max(used)
-    return Table(distinct(header[:width]), _fitted(chain(top, rows), width, delimiter))
-
-
-def _fitted(rows: Iterable[Row], width: int, delimiter: str) -> Iterator[Row]:
-    """Drop empty rows and comments. Cells past the header stay, joined to the last."""
-    for row in rows:
-        if not any(row) or (is_comment(row[0]) and filled(row) == 1):
-            continue
-        if len(row) < width:
-            row += [""] * (width - len(row))
-        elif len(row) > width:
-            row[width - 1 :] = [delimiter.join(row[width - 1 :]).rstrip(delimiter)]
-        yield row
 
 
 def distinct(names: Iterable[str]) -> Row:

@@ -1,50 +1,86 @@
 """Predicting a stream of records, such as a file or a DataFrame, a batch at a time."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from deogen.errors import UsageError
-from deogen.io.arrays import text_array
+from deogen.io.arrays import number_array, text_array
+from deogen.io.lines import Account, at_most
 from deogen.io.sheets import cell_text
 from deogen.io.sorting import sorted_tables
+from deogen.model.calibration import Withheld
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.prediction.table import Results, flat
-from deogen.variants.errors import OK, VariantError, titled
-from deogen.variants.notation import parse_change
+from deogen.variants.assembly import MOST_CHANGES, settle_assembly
+from deogen.variants.errors import (
+    HOW_TO_GET_SEQUENCE,
+    OK,
+    NeedsSequenceError,
+    UnknownProteinError,
+    UnreadableError,
+    UnsupportedError,
+    VariantError,
+    joined,
+    titled,
+)
+from deogen.variants.genome import ASSEMBLIES, chromosome_number, genome_map
+from deogen.variants.hgvs import GenomicChange
+from deogen.variants.notation import Mention, is_nucleotide_level, parse_change
+from deogen.variants.outcome import Outcome
 from deogen.variants.pairwise import offset_votes
+from deogen.variants.phase import Call, Calls
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
 from deogen.variants.readers.formats import open_variants
-from deogen.variants.readers.records import Reading, Record, Source
+from deogen.variants.readers.records import OTHER_GENOME, Earlier, Reading, Record, Source
+from deogen.variants.readers.vcf import Vcf
+from deogen.variants.readers.vcf_blocks import Block, NonCoding, blocks_of, first_coding_records
 from deogen.variants.resolution import Resolved, Resolver
 
 if TYPE_CHECKING:
     import pandas as pd
 
 BATCH_ROWS = 20_000
-_BATCH_CELLS = 400_000
-
+_BATCH_BYTES = 32 << 20
 _FEWEST_SITES = 5
 _AGREEMENT = 0.75
+_UNANNOTATED = UnsupportedError(
+    "This allele has no annotation, and the file's coordinates are not those of GRCh38 or GRCh37; "
+    "annotate it on its own genome, or lift it over."
+)
+_NOT_UNDERSTOOD = {UnreadableError.status, UnknownProteinError.status, UnsupportedError.status}
 
 
 class Tally:
-    """How many rows met each status."""
+    """What became of an input: how many rows met each status, and which lines gave no row.
+
+    Examples
+    --------
+    >>> print(Tally())
+    0 rows.
+    """
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
+        self.left_out = 0  # non-coding rows, on request
+        self.account: Account | None = None
+        self.assembly_note = ""
         self._first_reason: dict[str, str] = {}
 
-    def add(self, resolved: Resolved) -> None:
-        self.counts.update(resolved.status)
+    def add(self, resolved: Resolved, copies: Sequence[int] | None = None) -> None:
+        if copies is None:
+            self.counts.update(resolved.status)
+        for status, count in zip(resolved.status, copies or (), strict=False):
+            self.counts[status] += count
+        self.counts = +self.counts
         for status in self.counts.keys() - self._first_reason.keys():
             self._first_reason[status] = resolved.reason[resolved.status.index(status)]
 
@@ -52,13 +88,31 @@ class Tally:
     def unscored(self) -> int:
         return self.counts.total() - self.counts[OK]
 
+    @property
+    def is_unusable(self) -> bool:
+        """Whether there were rows, and not one could be read as a variant that deogen knows."""
+        return bool(self.counts) and self.counts.keys() <= _NOT_UNDERSTOOD and not self.left_out
+
+    @property
+    def remarks(self) -> list[str]:
+        remarks = [self.assembly_note, *(self.account.remarks() if self.account else ())]
+        if self.left_out:
+            remarks.append(f"{_rows(self.left_out)} outside coding sequence left out.")
+        if count := self.counts[NeedsSequenceError.status]:
+            remarks.append(f"To decide {_rows(count)} with needs_sequence, {HOW_TO_GET_SEQUENCE}.")
+        return list(filter(None, remarks))
+
     def __str__(self) -> str:
         total, common = self.counts.total(), self.counts.most_common()
         statuses = ", ".join(f"{count:,} {status}" for status, count in common)
-        line = f"{total:,} {'row' if total == 1 else 'rows'}{': ' * bool(total)}{statuses}."
+        lines = [f"{_rows(total)}{': ' * bool(total)}{statuses}.", *self.remarks]
         if total and not self.counts[OK]:
-            return f"{line}\nNothing was scored. For example: {self._first_reason[common[0][0]]}"
-        return line
+            lines.append(f"Nothing was scored. For example: {self._first_reason[common[0][0]]}")
+        return "\n".join(lines)
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def predict_file(
@@ -67,63 +121,311 @@ def predict_file(
     protein: str | None = None,
     explain: bool = False,
     sort: bool = False,
+    coding_only: bool = False,
     reading: Reading | None = None,
     tally: Tally | None = None,
     **options: Unpack[Options],
 ) -> Iterator[pa.Table]:
-    """Yield the user's columns and the results: at least one table, even for no rows."""
+    """Score a file of any length, in any format that `deogen predict --input` reads.
+
+    Parameters
+    ----------
+    path : a list, a table, a workbook, a VCF or a BCF; `-` is standard input
+    protein : serves the rows that name none
+    explain : add each feature's value and contribution
+    sort : put the most damaging first
+    coding_only : leave out the rows that lie outside coding exons and splice regions
+    reading : which columns to read, if they are not found by their names
+    tally : filled, as the tables are taken, with what became of each row and line
+    **options : see `Options`
+
+    Yields
+    ------
+    pyarrow.Table
+        The file's own columns and the results: at least one table, even for no rows.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "found.csv").write_text("sample,gene,change\\nS1,TP53,R175H\\n")
+    ...     (table,) = predict_file(Path(folder, "found.csv"))
+    >>> table.select(["sample", "accession", "status"]).to_pylist()
+    [{'sample': 'S1', 'accession': 'P04637', 'status': 'ok'}]
+    """
     try:
         setup = set_up(protein, **options)
     except VariantError as error:
         raise UsageError(f"--protein: {error}") from error
     implied = setup.resolver.protein is not None
     source = open_variants(Path(path), reading or Reading(), implied=implied)
-    return predict_source(setup, source, explain=explain, sort=sort, tally=tally)
+    return predict_source(
+        setup, source, explain=explain, sort=sort, coding_only=coding_only, tally=tally
+    )
 
 
 def predict_source(
-    setup: Setup, source: Source, *, explain: bool, sort: bool = False, tally: Tally | None = None
+    setup: Setup,
+    source: Source,
+    *,
+    explain: bool,
+    sort: bool = False,
+    coding_only: bool = False,
+    lines: bool = False,
+    tally: Tally | None = None,
 ) -> Iterator[pa.Table]:
-    size = min(BATCH_ROWS, _BATCH_CELLS // (len(source.columns) + 1) + 1)
-    resolver = replace(setup.resolver, assembly=source.assembly)
+    """With `lines`, a first column `line` says where in its file each row came from."""
+    run = Run(setup, source, explain, coding_only, tally or Tally())
 
-    def next_batch(*, first: bool = False) -> tuple[pa.Table, NDArray[np.float64]] | None:
-        records = list(islice(source.records, size))
-        if first and source.from_assay:
-            _check_numbering(setup.resolver, records)
-        if not (first or records):
-            return None
-        results, rows = resolve_records(setup, resolver, records, explain, tally)
-        table = _with_own_columns(source.columns, rows, results.table())
-        return table, results.urgency() if sort else np.empty(0)
+    def finished(rows: Rows) -> tuple[pa.Table, NDArray[np.float64]]:
+        own, names = rows.cells, source.columns
+        if lines:
+            own, names = [number_array(rows.lines), *own], ["line", *_apart(names, {"line"})]
+        table = rows.results
+        names = [*renamed(names, table), *table.column_names]
+        return pa.table([*own, *table.columns], names=names), rows.urgency
 
-    batches = filter(None, chain(iter([next_batch(first=True)]), iter(next_batch, None)))
+    coming = map(finished, run.batches())
+    batches = chain([next(coming)], coming)  # A file that is unusable is refused at once.
     return sorted_tables(batches) if sort else (table for table, _ in batches)
 
 
-def resolve_records(
-    setup: Setup, resolver: Resolver, records: Sequence[Record], explain: bool, tally: Tally | None
-) -> tuple[Results, Iterator[Sequence[str]]]:
-    """The results, and the user's cells for each."""
-    chosen = setup.resolve([record.mentions for record in records], resolver.assembly)
-    results = Results(setup, records, [outcome for _, outcome in chosen], explain)
-    if tally:
-        tally.add(results.resolved)
-    pairs = zip(records, chosen, strict=True)
-    return results, ([*r.cells, *m.cells] if m.cells else r.cells for r, (m, _) in pairs)
+class Rows(NamedTuple):
+    """Rows of output: their lines in the input, the user's own columns, and ours."""
+
+    lines: NDArray[np.int64]
+    cells: list[pa.Array]
+    results: pa.Table
+    urgency: NDArray[np.float64]
+
+    def merged(self, other: "Rows") -> "Rows":
+        """Both, in the order of the input."""
+        lines = np.concatenate([self.lines, other.lines])
+        order = np.argsort(lines, kind="stable")
+        taken = number_array(order)
+        return Rows(
+            lines[order],
+            [
+                pa.concat_arrays(two).take(taken)
+                for two in zip(self.cells, other.cells, strict=True)
+            ],
+            pa.concat_tables([self.results, other.results]).take(taken),
+            np.concatenate([self.urgency, other.urgency])[order],
+        )
 
 
-def _with_own_columns(names: list[str], rows: Iterable[Sequence[str]], ours: pa.Table) -> pa.Table:
-    if not names:
-        return ours
-    columns = list(zip(*rows, strict=True)) or [()] * len(names)
-    own = map(text_array, columns)
-    return pa.table([*own, *ours.columns], names=[*renamed(names, ours), *ours.column_names])
+class Run:
+    """The work on one input, which starts by settling its assembly."""
+
+    def __init__(
+        self, setup: Setup, source: Source, explain: bool, coding_only: bool, tally: Tally
+    ) -> None:
+        self._setup, self._source, self._explain = setup, source, explain
+        self._coding_only, self._tally = coding_only, tally
+        tally.account = source.account
+        self._first: list[Record] = []
+        if isinstance(source.records, Vcf):
+            sample, total = first_coding_records(source.records, MOST_CHANGES)
+        else:
+            self._first = _next_batch(source.records)
+            sample, total = self._first, 0
+        if source.from_assay:
+            _check_numbering(setup.resolver, sample)
+        self.assembly, tally.assembly_note = _assembly(setup.resolver, source, sample, total)
+
+    def batches(self) -> Iterator[Rows]:
+        """At least one, even for no rows."""
+        records = self._source.records
+        if isinstance(records, Vcf) and not self._coding_only:
+            rows = None
+            for close, non_coding in _gathered(self.blocks(records)):
+                rows = self.rows(close)
+                yield rows.merged(self._copies(non_coding)) if non_coding else rows
+            if rows:
+                return
+        elif isinstance(records, Vcf):
+            records = self._near_coding(records)
+        batch, self._first = self._first or _next_batch(records), []
+        while True:
+            following = list(islice(records, 1))
+            while following and len(batch) < 2 * BATCH_ROWS and _adjoin(batch[-1], following[0]):
+                batch += following
+                following = list(islice(records, 1))
+            yield self.rows(batch)
+            if not following:
+                return
+            batch = _next_batch(chain(following, records))
+
+    def blocks(self, vcf: Vcf) -> Iterator[Block]:
+        return blocks_of(vcf, self.assembly, coding_only=self._coding_only, jobs=self._setup.jobs)
+
+    def _near_coding(self, vcf: Vcf) -> Iterator[Record]:
+        for block in self.blocks(vcf):
+            self._tally.left_out += block.left_out()
+            yield from block.records(block.close)
+
+    def rows(self, records: Sequence[Record]) -> Rows:
+        records, chosen = self.resolved(records)
+        results = Results(self._setup, records, [outcome for _, outcome in chosen], self._explain)
+        self._tally.add(results.resolved)
+        cells = (
+            [*record.cells, *mention.cells] if mention.cells else record.cells
+            for record, (mention, _) in zip(records, chosen, strict=True)
+        )
+        width = len(self._source.columns)
+        columns = (list(zip(*cells, strict=True)) or [()] * width) if width else []
+        table = results.table()
+        if any(record.earlier for record in records):
+            notes = map(_kept_note, records, table["note"].to_pylist())
+            table = _with_column(table, "note", text_array(list(notes)))
+        lines = np.array([record.line for record in records], np.int64)
+        return Rows(lines, list(map(text_array, columns)), table, results.urgency())
+
+    def resolved(
+        self, records: Sequence[Record]
+    ) -> tuple[Sequence[Record], list[tuple[Mention, Outcome]]]:
+        """The records that are wanted, and for each the mention that speaks for it."""
+
+        def calls(row: int) -> Iterable[Call]:
+            return found() if (found := records[row].calls) else ()
+
+        has_calls = any(record.calls for record in records)
+        chosen = self._resolve(records, calls if has_calls else None)
+        for row, record in enumerate(records):
+            if record.earlier:
+                chosen[row] = chosen[row][0], _as_before(chosen[row][1], record.earlier)
+        if not self._coding_only:
+            return records, chosen
+        kept = [row for row, (_, outcome) in enumerate(chosen) if outcome.coding]
+        self._tally.left_out += len(records) - len(kept)
+        return [records[row] for row in kept], [chosen[row] for row in kept]
+
+    def _resolve(
+        self, records: Sequence[Record], calls: Calls | None = None
+    ) -> list[tuple[Mention, Outcome]]:
+        if self.assembly != OTHER_GENOME:
+            return self._setup.resolve([r.mentions for r in records], self.assembly, calls)
+        mentions = [list(map(_unplaced, record.mentions)) for record in records]
+        return self._setup.resolve(mentions, self._source.assembly, calls)
+
+    def kinds(self, rows: NonCoding) -> Results:
+        """The results of the few records that stand for all the rows."""
+        chosen = self._resolve(rows.records)
+        outcomes = [outcome for _, outcome in chosen]
+        results = Results(self._setup, rows.records, outcomes, self._explain)
+        self._tally.add(results.resolved, np.bincount(rows.kinds, minlength=len(chosen)).tolist())
+        return results
+
+    def _copies(self, rows: NonCoding) -> Rows:
+        results = self.kinds(rows)
+        table = _with_column(results.table().take(number_array(rows.kinds)), "input", rows.texts)
+        return Rows(rows.lines, rows.cells, table, results.urgency()[rows.kinds])
+
+
+def _gathered(blocks: Iterator[Block]) -> Iterator[tuple[list[Record], NonCoding | None]]:
+    """Several blocks at a time, since scoring a few variants takes as long as a few thousand."""
+
+    def size(part: tuple[list[Record], NonCoding | None]) -> int:
+        close, rest = part
+        cells = [rest.texts, *rest.cells] if rest else []
+        shared = sum(column.nbytes for column in cells) + 400 * len(rest.lines if rest else ())
+        return max(sum(map(_size, close)), len(close) * _BATCH_BYTES // BATCH_ROWS) + shared
+
+    parts = (
+        (list(block.records(block.close)), None if block.close.all() else block.non_coding())
+        for block in blocks
+    )
+    while taken := at_most(parts, _BATCH_BYTES, size):
+        shared = [rest for _, rest in taken if rest]
+        yield [r for close, _ in taken for r in close], NonCoding.joined(shared) if shared else None
+
+
+def _size(record: Record) -> int:
+    """About the bytes that it takes to hold."""
+    cells = record.cells or record.mentions[0].cells
+    return len(record.text) + len("".join(cells)) + 60 * len(cells) + 500 * len(record.mentions)
+
+
+def _next_batch(records: Iterator[Record]) -> list[Record]:
+    return at_most(islice(records, BATCH_ROWS), _BATCH_BYTES, _size)
+
+
+def _adjoin(one: Record, other: Record) -> bool:
+    """Whether they may share a codon in some sample, and so have to be judged in one batch."""
+    first, second = one.mentions[0].dna, other.mentions[0].dna
+    return bool(one.calls and first and second and abs(first.position - second.position) < 3)
+
+
+def _assembly(
+    resolver: Resolver, source: Source, sample: Sequence[Record], total: int
+) -> tuple[str, str]:
+    """The assembly, if it shows, and how it was inferred.
+
+    Coordinates alone need one. Beside protein changes, those that fit neither are no check.
+    """
+    given, mentions = resolver.assembly, [record.mentions[0] for record in sample]
+    if given and source.contigs in ASSEMBLIES and source.contigs != given:
+        raise UsageError(f"The file's contigs are those of {source.contigs}, not of {given}.")
+    stated = given or source.assembly
+    unknown = OTHER_GENOME if source.contigs == OTHER_GENOME else ""
+    changes = [m.dna for m in mentions if m.dna and m.dna.assembly in ("", source.assembly)]
+    if not changes:
+        return stated or unknown, ""
+    try:
+        near = _near_coding(changes)
+        assembly, note = settle_assembly(near, stated, resolver.bases, total or len(changes))
+    except UsageError:
+        is_bare = (m.dna and (not m.change or is_nucleotide_level(m.change)) for m in mentions)
+        if given or resolver.bases.reference or (source.account and all(is_bare)):
+            raise
+        return OTHER_GENOME if stated else unknown, ""
+    # If nothing is coding so far, either assembly would do, but not for the rest of the file.
+    return assembly if stated or note else unknown, note
+
+
+def _unplaced(mention: Mention) -> Mention:
+    """Without its coordinate, which is on neither assembly."""
+    if not mention.dna or mention.dna.assembly:
+        return mention
+    is_bare = not (mention.change or mention.terms or mention.coding or mention.error)
+    return mention._replace(dna=None, error=_UNANNOTATED if is_bare else mention.error)
+
+
+def _near_coding(changes: Sequence[GenomicChange]) -> list[GenomicChange]:
+    """Those that are so on either assembly."""
+    contigs = np.array([chromosome_number(change.chromosome) for change in changes], int)
+    first = np.array([min(change.position, 1 << 40) for change in changes], int)
+    near = [genome_map(name).near_coding(contigs, first, first) for name in ASSEMBLIES]
+    return [changes[row] for row in np.flatnonzero(np.any(near, axis=0)).tolist()]
+
+
+def _as_before(outcome: Outcome, earlier: Earlier) -> Outcome:
+    return outcome._replace(
+        transcript=earlier.transcript,
+        coding_change=earlier.coding_change,
+        note="",
+        shares_codon="change in this codon" in earlier.note,
+    )
+
+
+def _kept_note(record: Record, note: str | None) -> str:
+    """The earlier run's note, but for what depends on the model; then whatever is new."""
+    kept = record.earlier.note if record.earlier else ""
+    for reason in filter(None, Withheld):
+        kept = kept.replace(reason.note, "").strip()
+    return joined(kept, *(new for new in re.split(r"(?<=\.) ", note or "") if new not in kept))
+
+
+def _with_column(table: pa.Table, name: str, column: pa.Array) -> pa.Table:
+    return table.set_column(table.column_names.index(name), name, column)
 
 
 def renamed(names: Sequence[str], ours: pa.Table) -> list[str]:
     """The user's column names, with `input_` before each that clashes with ours."""
-    clashing = {*ours.column_names, *flat(ours).column_names}
+    return _apart(names, {*ours.column_names, *flat(ours).column_names})
+
+
+def _apart(names: Sequence[str], clashing: set[str]) -> list[str]:
     taken, result = {*clashing, *names}, []
     for name in names:
         if name in clashing:
@@ -162,15 +464,20 @@ def as_frame(tables: Iterable[pa.Table]) -> "pd.DataFrame":
     return flat(pa.concat_tables(tables)).to_pandas(types_mapper=nullable.get)
 
 
-def _frame_source(setup: Setup, frame: "pd.DataFrame", reading: Reading) -> Source:
+def frame_source(setup: Setup, frame: "pd.DataFrame", reading: Reading) -> Source:
     """An index with a name, such as `gene`, is read as a column."""
     named = [level for level, name in enumerate(frame.index.names) if name is not None]
     frame = frame.reset_index(named, allow_duplicates=True) if named else frame
     header = [str(name) for name in frame.columns]
     cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     rows = [[cell_text(value) for value in row] for row in cells]
-    layout = Layout(header, rows[:SAMPLE_ROWS], reading, implied=setup.resolver.protein is not None)
-    return Source([], map(layout.record, rows), from_assay=layout.from_assay)
+    layout = Layout(
+        header,
+        rows[:: len(rows) // SAMPLE_ROWS + 1],
+        reading,
+        implied=setup.resolver.protein is not None,
+    )
+    return Source([], map(layout.record, rows), layout.assembly, layout.from_assay)
 
 
 def predict_frame(
@@ -180,7 +487,7 @@ def predict_frame(
     import pandas as pd
 
     header = [str(name) for name in frame.columns]
-    source = Source([], iter(())) if len(frame) == 0 else _frame_source(setup, frame, reading)
+    source = Source([], iter(())) if len(frame) == 0 else frame_source(setup, frame, reading)
     ours = pa.concat_tables(predict_source(setup, source, explain=explain))
     names = [
         own if new == name else new

@@ -13,7 +13,8 @@ from fastapi import Form, UploadFile
 from pydantic import BaseModel, Field
 
 from deogen.errors import UnusableFileError
-from deogen.io.files import READ_ERRORS, open_text
+from deogen.io.files import READ_ERRORS
+from deogen.io.lines import read_pieces
 from deogen.io.sheets import WORKBOOK_SUFFIXES
 from deogen.prediction.setup import Options, Setup, set_up
 from deogen.report.results import MOST_BYTES, too_many_bytes
@@ -89,8 +90,9 @@ def _check_size(path: Path) -> None:
             with zipfile.ZipFile(path) as workbook:
                 size = sum(member.file_size for member in workbook.infolist())
         else:
-            with open_text(path) as text:
-                while size <= MOST_BYTES and (piece := text.buffer.read(1 << 20)):
-                    size += len(piece)
+            with suppress(UnusableFileError):
+                for piece in read_pieces(path):
+                    if (size := size + len(piece)) > MOST_BYTES:
+                        break
     if size > MOST_BYTES:
         raise too_many_bytes()

@@ -59,6 +59,7 @@ def _read(path: Path) -> FeatureTables:
         raise UnusableFileError(path, f"has no row that fits a human protein ({fates}).")
     unit = "variant" if scope == "change" else scope
     features, report = [], [f"{path.name}: {len(table):,} rows by {unit}: {fates}"]
+    report += [f"  {remark}" for remark in table.attrs["remarks"]]
     naming = {find_column(table, names) for names in (PROTEIN, CHANGE, POSITION, REF, ALT)}
     for name in table.columns.difference(list(filter(None, naming)), sort=False):
         cells = table[name][placed]

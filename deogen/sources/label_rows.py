@@ -90,7 +90,9 @@ def left_out(counts: Mapping[str, int]) -> str:
 
 
 def as_table(frame: pd.DataFrame) -> Table:
-    return Table(list(frame), iter(frame.to_numpy().tolist()))
+    """`read_table`'s remarks on skipped lines take the place of the preamble."""
+    remarks = "\n".join(frame.attrs.get("remarks", ()))
+    return Table(list(frame), iter(frame.to_numpy().tolist()), remarks)
 
 
 def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: int) -> LabelRows:
@@ -124,6 +126,7 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
             plain(cells[column][row]) == "polymorphism" for row in np.flatnonzero(catalogued)
         ]
     rows = LabelRows(key, fate, harmful, key[fate == _CODE["pathogenic"]], catalogued, notes)
+    notes += table.account.remarks() if table.account else table.preamble.splitlines()
     if review:
         enough = {text: stars(text) >= min_stars for text in set(cells[review])}
         rows.leave_out(~np.array([enough[text] for text in cells[review]]), "few_stars")

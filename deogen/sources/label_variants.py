@@ -53,7 +53,7 @@ def row_variants(path: Path, header: Row, rows: Iterator[Row]) -> RowVariants:
     if not chunk:
         raise UnusableFileError(path, "has no rows below its header.")
     try:
-        layout = Layout(header, chunk[:: len(chunk) // SAMPLE_ROWS + 1], Reading())
+        layout = Layout(header, chunk[:: len(chunk) // SAMPLE_ROWS + 1], Reading(), with_dna=False)
     except UsageError as error:
         raise UnusableFileError(
             path, f"needs the columns protein, change and label, but has {listed(header)}."

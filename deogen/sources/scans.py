@@ -138,9 +138,17 @@ def _with_rows(assay: Assay, folders: list[Path]) -> Assay:
     if not changes or not scores:
         return replace(assay, problem=f"{path.name} lacks the column mutant or DMS_score")
     try:
-        return assay.measuring(table[changes], numbers(table[scores]))
+        return _with_skipped(assay.measuring(table[changes], numbers(table[scores])), table)
     except NotNumbersError as error:
         return replace(assay, problem=f"{path.name} {error}")
+
+
+def _with_skipped(assay: Assay, table: pd.DataFrame) -> Assay:
+    if not (skipped := len(table.attrs["skipped"])):
+        return assay
+    return replace(
+        assay, left_out={**assay.left_out, "a title, comment or other such line": skipped}
+    )
 
 
 def read_score_set(
@@ -178,7 +186,8 @@ def read_score_set(
         except NotNumbersError as error:
             raise UnusableFileError(path, f"{error}.") from error
         name = f"{described.name}:{found}" if len(columns) > 1 else described.name
-        assays.append(replace(described, name=name).measuring(changes, fitness, offset))
+        assay = replace(described, name=name).measuring(changes, fitness, offset)
+        assays.append(_with_skipped(assay, table))
     return assays
 
 

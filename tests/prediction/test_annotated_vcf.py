@@ -14,10 +14,10 @@ VCF = f"""##fileformat=VCFv4.2
 Protein_position|Amino_acids">
 ##FORMAT=<ID=GT,Number=1,Type=String,Description="">
 #CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tchild
-17\t7\t.\tC\tA,T\t1.50\tPASS\tAF=0.100,2e-1;CSQ=T|intron_variant|WRAP53|||,\
+17\t7675088\t.\tC\tA,T\t1.50\tPASS\tAF=0.100,2e-1;CSQ=T|intron_variant|WRAP53|||,\
 {ENTRY.format("T", "missense_variant", "H")},{ENTRY.format("A", "stop_gained", "*")}\tGT\t1|2
-17\t8\t.\tC\tG\t.\t.\t.\tGT\t0/1
-17\t9\t.\tC\t.\t.\t.\t.\tGT\t0/0
+17\t7677000\t.\tC\tG\t.\t.\t.\tGT\t0/1
+17\t7677009\t.\tC\t.\t.\t.\t.\tGT\t0/0
 """
 
 

@@ -1,13 +1,16 @@
 """The consequence fields of VEP, SnpEff, bcftools csq, ANNOVAR and MAF, as mentions."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
-from deogen.variants.errors import UnsupportedError
+from deogen.variants.consequences import says_missense
+from deogen.variants.errors import ContradictionError, UnsupportedError
 from deogen.variants.identifiers import products
 from deogen.variants.notation import Mention, change_from_residues, transcript_id
 from deogen.variants.readers.records import MISSING
+from deogen.variants.residues import THREE_LETTER
 
 Fields = Mapping[str, str]
 
@@ -26,6 +29,37 @@ BCFTOOLS_FIELDS = (
 )
 # An annotator's position always counts along some transcript.
 _UNNAMED = "an unnamed transcript"
+_THREE_LETTERS = re.compile(r"p\.([A-Z][a-z]{2})(\d{1,9})([A-Z][a-z]{2})")
+_ESCAPE = re.compile("%(3[ABD]|2[5C]|0[9AD])")
+
+
+class Annotator(NamedTuple):
+    """The layout of the entries under one key of a VCF's INFO."""
+
+    key: str
+    fields: Sequence[str]
+    mention: Callable[[Fields], Mention | None]
+    terms: str  # this and the following are names of fields
+    symbol: str
+    gene_id: str
+    transcript: str
+    changes: Sequence[str]  # all empty for an allele outside the codons
+
+
+def annotator_of(key: str, description: str) -> Annotator | None:
+    """By the fields that the header lists, since any of the programs can be told another key."""
+    layout = re.search(r"(?:Format|annotations): *'?([^\"']+)", description)
+    fields = [name.strip() for name in layout[1].split("|")] if layout else []
+    if "Consequence" in fields and {"Feature", "HGVSp", "Amino_acids"} & set(fields):
+        names = "Consequence", "SYMBOL", "Gene", "Feature"
+        return Annotator(key, fields, vep_mention, *names, ("HGVSp", "Amino_acids"))
+    if key == "BCSQ" or "amino_acid_change" in description:
+        names = "Consequence", "gene", "gene", "transcript"
+        return Annotator(key, BCFTOOLS_FIELDS, bcftools_mention, *names, BCFTOOLS_FIELDS[-2:])
+    if key == "ANN" or fields[:2] == ["Allele", "Annotation"]:
+        names = "Annotation", "Gene_Name", "Gene_ID", "Feature_ID"
+        return Annotator(key, SNPEFF_FIELDS, snpeff_mention, *names, ("HGVS.p",))
+    return None
 
 
 @lru_cache(maxsize=1 << 16)
@@ -39,25 +73,46 @@ def _length(position: str) -> int:
     return int(length) if length.isdecimal() and len(length) < 10 else 0
 
 
+def decoded(text: str) -> str:
+    """Without the VCF's escapes, such as `%3D` for `=`."""
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "%" in text else text
+
+
 def vep_mention(fields: Fields) -> Mention:
     gene = _gene(fields.get("SYMBOL", ""), fields.get("Gene", ""))
-    protein_id, _, change = fields.get("HGVSp", "").rpartition(":")
+    protein_id, _, change = decoded(fields.get("HGVSp", "")).rpartition(":")
     position, residues = fields.get("Protein_position", ""), fields.get("Amino_acids", "")
     if residues and not change:
         before, slash, after = residues.partition("/")
         first = re.split("[-/]", position)[0]
         change = change_from_residues(first, before, after if slash else "=")
-    transcript = fields.get("Feature", "")
-    if not change:
-        return Mention(gene, "", transcript, fields.get("Consequence", ""))
-    versioned = fields.get("HGVSc", "").partition(":")[0]
-    if versioned.startswith(transcript):
+    transcript, terms = fields.get("Feature", ""), fields.get("Consequence", "")
+    if not (change or says_missense(terms)):
+        return Mention(gene, "", transcript, terms)
+    versioned, _, coding = fields.get("HGVSc", "").partition(":")
+    if versioned and versioned.startswith(transcript):
         transcript = versioned
-    transcript = transcript_id(transcript or protein_id) or _UNNAMED
-    sequence = fields.get("WildtypeProtein", "")
     return Mention(
-        gene, change, transcript, fields.get("Consequence", ""), _length(position), sequence
+        gene,
+        change,
+        transcript_id(transcript or protein_id) or _UNNAMED,
+        terms,
+        _length(position),
+        fields.get("WildtypeProtein", ""),
+        error=_contradiction(change, position, residues),
+        coding=coding,
     )
+
+
+def _contradiction(change: str, position: str, residues: str) -> ContradictionError | None:
+    """VEP gives a substitution twice: as HGVSp, and as a position and two residues."""
+    first = position.partition("/")[0]
+    if len(residues) == 3 and first.isdecimal() and (named := _THREE_LETTERS.fullmatch(change)):
+        stated = THREE_LETTER.get(residues[0]), first, THREE_LETTER.get(residues[2])
+        if all(stated) and named.groups() != stated:
+            problem = f"The annotation gives both {change} and {residues} at residue {first[:9]}"
+            return ContradictionError(problem)
+    return None
 
 
 def snpeff_mention(fields: Fields) -> Mention | None:
@@ -76,6 +131,7 @@ def snpeff_mention(fields: Fields) -> Mention | None:
         terms,
         _length(fields.get("AA.pos", "")),
         error=error,
+        coding=fields.get("HGVS.c", "") if fields.get("HGVS.p") or says_missense(terms) else "",
     )
 
 
@@ -98,6 +154,7 @@ def bcftools_mention(fields: Fields) -> Mention:
     return Mention(fields.get("gene", ""), change, transcript, terms, note=note)
 
 
+@lru_cache(maxsize=4096)
 def is_annovar_field(name: str, field: str) -> bool:
     """ANNOVAR adds the database to a name, as in `Gene.refGene`."""
     return bool(re.fullmatch(rf"{field}(?:[._]\w+)?", name, re.I))
@@ -110,7 +167,10 @@ def annovar_mentions(changes: str, functions: Iterable[str], gene: str) -> list[
         parts = entry.strip().split(":")
         if len(parts) > 2:
             change = parts[-1] if parts[-1].lower().startswith("p.") else ""
-            mentions.append(Mention(parts[0], change, transcript_id(parts[1]) or _UNNAMED, terms))
+            coding = next((part for part in parts if part.startswith("c.")), "")
+            coding = re.sub(r"^c\.([ACGT])(\d+)([ACGT])$", r"c.\2\1>\3", coding)
+            transcript = transcript_id(parts[1]) or _UNNAMED
+            mentions.append(Mention(parts[0], change, transcript, terms, coding=coding))
     return mentions or [Mention(gene, "", terms=terms)]
 
 

@@ -1,19 +1,20 @@
 """What every reader gives, and what the user can tell it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
+from deogen.io.lines import Account
 from deogen.variants.genome import GRCH37, GRCH38
+from deogen.variants.hgvs import GenomicChange
 from deogen.variants.notation import Mention
+from deogen.variants.phase import Call
 
 MISSING = frozenset(["", *". - ? NA N/A #N/A <NA> na n/a nan NaN None NULL null".split()])  # noqa: SIM905
-SPLICEAI_LIMIT = 0.2
-# Chromosome 1 has a length of its own in each assembly.
-_GRCH37 = re.compile(r"grch37|hg19|(?<![a-z\d])b37|hs37d5|g1k_v37|length=249250621", re.I)
-_GRCH38 = re.compile(r"grch38|hg38|length=248956422", re.I)
+OTHER_GENOME = "another genome"
+_GRCH37 = re.compile(r"grch37|hg19|(?<![a-z\d])b37|hs37d5|g1k_v37", re.I)
+_GRCH38 = re.compile(r"grch38|hg38|hs38", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,14 @@ class Reading:
     info: Sequence[str] = ()  # a VCF's INFO or annotation fields to show
 
 
+class Earlier(NamedTuple):
+    """What a row of deogen's own output says, that its protein change alone would not."""
+
+    transcript: str
+    note: str
+    coding_change: str
+
+
 class Record(NamedTuple):
     """One row of output: a variant, with each transcript on which the input describes it."""
 
@@ -37,6 +46,9 @@ class Record(NamedTuple):
     mentions: Sequence[Mention]
     cells: Sequence[str] = ()  # the chosen mention's cells follow these
     splicing: bool = False
+    line: int = 0  # of the file, or the sheet's row
+    calls: Callable[[], Iterable[Call]] | None = None  # the samples that carry it
+    earlier: "Earlier | None" = None
 
 
 class Source(NamedTuple):
@@ -44,6 +56,14 @@ class Source(NamedTuple):
     records: Iterator[Record]
     assembly: str = ""
     from_assay: bool = False  # numbered along an assay's target, which may be a fragment
+    samples: Sequence[str] = ()  # the columns that hold genotypes
+    account: Account | None = None
+    contigs: str = ""  # the assembly that their stated lengths show, or OTHER_GENOME
+
+
+def placed(mentions: Sequence[Mention], dna: GenomicChange | None) -> list[Mention]:
+    """With a coordinate to check them by or to fall back on, unless a fault has to stand."""
+    return [m if m.error and m.terms else m._replace(dna=dna) for m in mentions]
 
 
 def first_value(row: Sequence[str], columns: Sequence[int]) -> str:
@@ -60,25 +80,3 @@ def assembly_named_in(*texts: str) -> str:
         if older != newer:
             return GRCH37 if older else GRCH38
     return ""
-
-
-@lru_cache(maxsize=4096)
-def is_spliceai_field(name: str) -> bool:
-    """Whether a column or field holds SpliceAI's scores, as its positions (DP) do not."""
-    return bool(re.match(r"(?!.*(?:dp|pos|loc|symbol|gene)).*splice[\W_]?ai", name, re.I))
-
-
-def spliceai_is_high(text: str) -> bool:
-    """For a score, or for SpliceAI's own `ALLELE|SYMBOL|four scores|four positions`."""
-    if "|" in text:
-        scores = [score for entry in re.split("[,&]", text) for score in entry.split("|")[-8:-4]]
-    else:
-        scores = re.split("[;&]", text) if text.count(".") < 2 else re.split("[,;&]", text)
-    return any(_number(score) >= SPLICEAI_LIMIT for score in scores)
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return 0.0

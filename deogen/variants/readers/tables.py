@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from deogen.errors import UnusableFileError
+from deogen.io.lines import Fate
 from deogen.io.sheets import Row
-from deogen.io.tables import SPACES, Clues, Page, Table, filled, is_comment, plain_name, table_of
+from deogen.io.tables import SPACES, Clues, Page, Table, filled, is_comment, plain_name
 from deogen.variants.identifiers import names_protein, products
-from deogen.variants.notation import holds_protein_change, parse_variant
+from deogen.variants.notation import holds_protein_change, is_nucleotide_level, parse_variant
 from deogen.variants.readers.records import Reading
 
 if TYPE_CHECKING:
@@ -40,37 +41,86 @@ TRANSCRIPT = _names(
 POSITION = _names("aa_position aa_pos position_aa protein_position residue position pos")
 REF = _names("ref_aa aa_ref wt_aa wild_type wt from reference ref")
 ALT = _names("alt_aa aa_alt mut_aa mt_aa mutant_aa mutant mut mt to alternate alt")
-TERMS = _names("consequence vep_annotation variant_classification molecular_consequence")
-CHROMOSOME = _names("chrom chr chromosome")
-BASE_POSITION = _names("start start_position position pos")
+TERMS = _names(
+    "consequence consequences vep_annotation variant_classification molecular_consequence"
+)
+CODING = _names(
+    "HGVSc HGVSc_VEP hgvs_coding hgvs_cdna transcript_consequence cdna_change cdna coding_change "
+    "cds_change cds_mutation mutation_cds nucleotide_change dna_change nucleotide c"
+)
+GENOMIC = _names("HGVSg gnomad_id genomic_change coordinate coordinates rsid rs dbsnp")
+CHROMOSOME = _names("chrom chr chromosome contig seqnames")
+BASE_POSITION = _names("position_vcf start start_position start_pos position pos")
+REF_BASES = _names("reference_allele_vcf reference_allele ref_allele ref reference")
+ALT_BASES = _names(
+    "alternate_allele_vcf tumor_seq_allele2 alternate_allele alt_allele variant_allele "
+    "alternative_allele tumor_allele alt alternate alternative var"
+)
+ASSEMBLY = _names("ncbi_build assembly genome_build build reference_genome genome")
 OF_BASES_TOO = _names("position pos reference ref alternate alt")
 MAYBE_CHANGE = _names("protein name id input")
 HUMSAVAR_COLUMNS = ["gene", "accession", "FTId", "change", "category", "dbSNP", "disease"]
-_HUMSAVAR_ROW = re.compile(r"\S+ +\S+ +VAR_\d+ +p\.")
+_HUMSAVAR_ROW = re.compile(r"[^\s,;|]++ ++[A-Z]\d[\w-]++ ++VAR_\d++ ++p\.")
+_CHROMOSOME = re.compile(r"(?:chr)?(?:\d\d?|[XY]|MT?)", re.I)
+_BASES = re.compile(r"[ACGTN]+|-", re.I)
+_ANY_CHANGE = re.compile(r"\b[A-Z](?:[a-z]{2})?\d+[A-Z*]")
 _NUMBERING = re.compile(r"first|second|1st|2nd|other|[mp]aternal|allele|\d+$")
 
 
 def read_table(path: Path | str) -> "pd.DataFrame":
-    """A whole table as text; an empty cell is the empty string."""
+    """Read a whole table as text, whatever its format and its columns.
+
+    Parameters
+    ----------
+    path : delimited text, plain or compressed; a workbook; Parquet; or UniProt's humsavar.txt
+
+    Returns
+    -------
+    DataFrame
+        An empty cell is the empty string. `attrs["skipped"]` has the numbers of the lines that
+        are titles, comments or the rest of a quoted cell, and `attrs["remarks"]` says so in words.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "labels.csv").write_text("# 2024\\ngene;change\\nTP53;R175H\\n")
+    ...     table = read_table(Path(folder, "labels.csv"))
+    >>> table.change.tolist(), table.attrs["skipped"]
+    (['R175H'], (1,))
+    """
     import pandas as pd
 
     table = open_table(Path(path))
-    return pd.DataFrame(list(table.rows), columns=table.header, dtype=str)
+    frame = pd.DataFrame(list(table.rows), columns=table.header, dtype=str)
+    assert table.account
+    frame.attrs["skipped"] = (
+        *table.account.lines(Fate.SKIPPED),
+        *table.account.lines(Fate.CONTINUED),
+    )
+    frame.attrs["remarks"] = tuple(table.account.remarks())
+    return frame
 
 
 def open_table(path: Path) -> Table:
     """Stream any table, whatever its columns are called."""
-    if table := table_on(Page(path, Clues())):
+    if table := table_on(Page(path, _AnyTable(Reading()))):
         return table
     raise UnusableFileError(path, "holds no table.")
 
 
 def table_on(page: Page) -> Table | None:
     """UniProt's humsavar.txt has columns of spaces below a long preamble, and no usable header."""
-    if any(map(_HUMSAVAR_ROW.match, page.top)):
-        rows = (line.split(maxsplit=6) for line in page.lines() if _HUMSAVAR_ROW.match(line))
-        return table_of(HUMSAVAR_COLUMNS, rows, SPACES)
-    return page.table()
+    theirs = [
+        n for n, line in zip(page.numbers, page.top, strict=True) if _HUMSAVAR_ROW.match(line)
+    ]
+    if not theirs or 2 * len(theirs) <= sum(bool(_ANY_CHANGE.search(line)) for line in page.top):
+        return page.table()
+    for number in page.numbers[: page.numbers.index(theirs[0])]:
+        page.account.fates[number] = Fate.HEADER
+    rows = ((n, line.split(maxsplit=6)) for n, line in page.lines() if _HUMSAVAR_ROW.match(line))
+    return page.table_of(HUMSAVAR_COLUMNS, rows, SPACES)
 
 
 @dataclass(frozen=True)
@@ -100,6 +150,13 @@ class VariantClues(Clues):
         ] or [name for name, top in tops.items() if _lists_variants(top, with_proteins=False)]
 
 
+class _AnyTable(VariantClues):
+    """One that always has a header, and may hold scores or an index rather than variants."""
+
+    def may_be_header(self, rows: Sequence[Row], index: int) -> bool:
+        return True
+
+
 def is_header(row: Row, reading: Reading) -> int:
     names = set(map(plain_name, row))
     kinds = set(map(unnumbered, names))
@@ -111,6 +168,7 @@ def is_header(row: Row, reading: Reading) -> int:
     else:
         enough = bool(
             names.intersection(CHANGE)
+            or names.intersection(CODING + GENOMIC) - {"c", "rs"}
             or all(names.intersection(role) for role in (POSITION, REF, ALT))
             or (names.intersection(CHROMOSOME) and names.intersection(BASE_POSITION))
             or {"gene", "protein"} <= names
@@ -118,7 +176,8 @@ def is_header(row: Row, reading: Reading) -> int:
             or is_clinvar(names)
             or any(name.startswith("aachange") for name in names)
         )
-    return enough * (1 + len(names.intersection(CHANGE + PROTEIN + POSITION + CHROMOSOME)))
+    known = CHANGE + PROTEIN + POSITION + CHROMOSOME + CODING
+    return enough * (1 + len(names.intersection(known)))
 
 
 def is_clinvar(names: set[str]) -> bool:
@@ -132,7 +191,26 @@ def unnumbered(name: str) -> str:
 
 
 def holds_variant(row: Row) -> bool:
-    return not is_comment("\t".join(row)) and any(map(is_change, row))
+    """A comment does not, unless its first cell may be a name such as `#A12`."""
+    if row and is_comment(row[0]) and not (len(row) > 1 and re.fullmatch(r"#[^\s#]+", row[0])):
+        return False
+    return any(is_change(cell) or is_dna_change(cell) for cell in row) or bool(site_columns(row))
+
+
+def site_columns(row: Row) -> list[int]:
+    """Where a chromosome, a position and two alleles stand, perhaps around an end or an id."""
+    for at, cell in enumerate(row[:-3]):
+        if _CHROMOSOME.fullmatch(cell) and re.fullmatch(r"\d{3,9}", row[at + 1]):
+            for ref in range(at + 2, min(at + 4, len(row) - 1)):
+                if _BASES.fullmatch(row[ref]) and _BASES.fullmatch(row[ref + 1]):
+                    return [at, at + 1, ref, ref + 1]
+    return []
+
+
+def is_dna_change(cell: str) -> bool:
+    """Beyond doubt, which a date or a sample's number is not."""
+    is_whole = re.search(r"[cgm]\.[-*\d]|\d[-:_ ][ACGT]+[-:_/> ][ACGT]", cell[:200])
+    return bool(is_whole) and is_nucleotide_level(parse_variant(cell).change)
 
 
 def is_change(cell: str) -> bool:

@@ -1,231 +1,349 @@
-"""VCF files annotated by VEP, SnpEff, bcftools csq or ANNOVAR.
+"""A VCF's header and records, raw or annotated by VEP, SnpEff, bcftools csq or ANNOVAR.
 
 Lines are split here, since htslib would rewrite numbers and stop at the first bad record.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Self
 
 from deogen.errors import UnusableFileError
-from deogen.io.tables import distinct
-from deogen.variants.consequences import says_splicing
-from deogen.variants.errors import (
-    HOW_TO_ANNOTATE,
-    NotMissenseError,
-    UnreadableError,
-    UnsupportedError,
-)
+from deogen.io.lines import Fate, TextFile
+from deogen.io.tables import Line, Page, cut_short, distinct
+from deogen.variants.errors import UnreadableError
+from deogen.variants.genome import GRCH37, GRCH38, chromosome_number
+from deogen.variants.hgvs import GenomicChange
 from deogen.variants.notation import Mention
+from deogen.variants.phase import Call
 from deogen.variants.readers.alleles import by_allele
 from deogen.variants.readers.annotators import (
     BCFTOOLS_FIELDS,
     SNPEFF_FIELDS,
     VEP_FIELDS,
+    Annotator,
     Fields,
+    annotator_of,
     annovar_alleles,
-    bcftools_mention,
-    snpeff_mention,
+    decoded,
     vep_mention,
 )
-from deogen.variants.readers.records import (
-    Record,
-    Source,
-    assembly_named_in,
-    is_spliceai_field,
-    spliceai_is_high,
-)
+from deogen.variants.readers.records import OTHER_GENOME, Record, Source, assembly_named_in, placed
+from deogen.variants.readers.splice_marks import marks_splicing, splice_test
 
 FIXED = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER"]
 INFO = len(FIXED)
-_FIRST_SAMPLE = INFO + 2
+FIRST_SAMPLE = INFO + 2
+OUR_PREFIX = "DEOGEN_"
+MOST_ALLELES = 1000
 _OF_TRANSCRIPT = ["SYMBOL", "Consequence", "Protein_change"]
+_MOST_CELLS = 20_000_000  # in the rows of one record
+_WHOLE_ENTRY = "|"  # a name that no field can have
+# Of chromosomes 1 to 22, X and Y.
+_LENGTHS = {
+    GRCH38: """248956422 242193529 198295559 190214555 181538259 170805979 159345973 145138636
+        138394717 133797422 135086622 133275309 114364328 107043718 101991189 90338345 83257441
+        80373285 58617616 64444167 46709983 50818468 156040895 57227415""",
+    GRCH37: """249250621 243199373 198022430 191154276 180915260 171115067 159138663 146364022
+        141213431 135534747 135006516 133851895 115169878 107349540 102531392 90354753 81195210
+        78077248 59128983 63025520 48129895 51304566 155270560 59373566""",
+}
 
 Annotation = tuple[Mention, bool]  # and whether it suggests an effect on splicing
 
 
-class Annotator(NamedTuple):
-    key: str
-    fields: Sequence[str]
-    mention: Callable[[Fields], Mention | None]
-    symbol: str  # the field that holds the gene's symbol
-
-
-class Site(NamedTuple):
-    """A line, and for each alternate allele a record for each gene."""
-
-    line: str
-    alleles: list[list[Record]]
-
-
-def is_vcf(top: Sequence[str]) -> bool:
-    return top[0].startswith("##fileformat=VCF") or any(map(_is_column_line, top))
+def is_vcf(page: Page) -> bool:
+    top = page.top if page.text else []
+    return bool(top) and (top[0].startswith("##fileformat=VCF") or any(map(_is_column_line, top)))
 
 
 def _is_column_line(line: str) -> bool:
-    return line.upper().startswith("\t".join(["#CHROM", *FIXED[1:], "INFO"]))
+    return line[:50].upper().startswith("\t".join(["#CHROM", *FIXED[1:], "INFO"]))
 
 
 class Vcf:
-    def __init__(self, path: Path, top: list[str], lines: Iterator[str], info: Sequence[str]):
+    """Yields a record for each allele and gene. `vcf_blocks` reads the same, by columns."""
+
+    def __init__(self, page: Page, info: Sequence[str] = ()) -> None:
+        assert page.text
+        self.text: TextFile = page.text
+        top = page.top
         end = next((i for i, line in enumerate(top) if _is_column_line(line)), None)
-        if end is None:
-            raise UnusableFileError(path, "is a VCF without its tab-separated #CHROM line.")
-        self.meta, self.column_line = top[:end], top[end]
-        self._lines = chain(top[end + 1 :], lines)
-        self._samples = self.column_line.rstrip().split("\t")[_FIRST_SAMPLE:]
-        declared = {
-            m[1]: m[0] for line in self.meta if (m := re.match(r"##INFO=<ID=([^,]+).*", line))
-        }
-        self._numbers = {
-            key: re.findall(r"Number=(\w+)", line)[:1] for key, line in declared.items()
-        }
-        self._annotator = annotator = _annotator(declared, top[end + 1 :])
-        fields = annotator.fields if annotator else ()
-        if unknown := [name for name in info if name not in declared and name not in fields]:
+        if end is None or not all(line.startswith("#") for line in top[:end] if "\t" in line):
             raise UnusableFileError(
-                path, f"has no INFO field {unknown[0]}; it has {list(declared)}."
+                page.path, "is a VCF without a tab-separated #CHROM line above its records."
             )
-        self._site_info = [name for name in info if name in declared]
-        self._entry_info = [name for name in info if name not in declared]
-        self._site_spliceai = [key for key in declared if is_spliceai_field(key)] or ["SpliceAI"]
-        self._entry_spliceai = [name for name in fields if is_spliceai_field(name)]
-        used = {*VEP_FIELDS, *SNPEFF_FIELDS, *BCFTOOLS_FIELDS, *info, *self._entry_spliceai}
-        self._used = [(name, index) for index, name in enumerate(fields) if name in used]
-        contigs = [line for line in self.meta if re.match(r"##contig=<ID=(chr)?1,", line)]
-        self.assembly = assembly_named_in("".join(contigs), "\n".join(self.meta), path.name)
+        self.meta, self.column_line, self.header_end = top[:end], top[end], page.numbers[end]
+        for number, line in zip(page.numbers[: end + 1], top, strict=False):
+            if line.startswith("##") or number == self.header_end:
+                self.text.account.fates[number] = Fate.HEADER
+        version = re.match(r"##fileformat=VCFv(\d\.\d)", top[0])
+        self.has_escapes = bool(version and version[1] >= "4.3")
+        self.width = self.column_line.rstrip().count("\t") + 1
+        self.samples = self.column_line.rstrip().split("\t")[FIRST_SAMPLE:]
+
+        declared = _declared(self.meta, "INFO")
+        self._numbers = {key: _attribute(line, "Number") for key, line in declared.items()}
+        self.annotators = _annotators(declared, top[end + 1 :])
+        self.has_annovar = any("ALLELE_END" in line for line in top)
+        fields = {name for annotator in self.annotators for name in annotator.fields}
+        if unknown := [name for name in info if name not in declared and name not in fields]:
+            problem = f"has no INFO field {unknown[0]}; it has {list(declared)[:100]}."
+            raise UnusableFileError(page.path, problem)
+        self.site_info = [name for name in info if name in declared]
+        self.entry_info = [name for name in info if name not in declared]
+        self._splice_tests = {name: test for name in fields if (test := splice_test(name))}
+        used = {*VEP_FIELDS, *SNPEFF_FIELDS, *BCFTOOLS_FIELDS, *info, *self._splice_tests}
+        self._used = {
+            annotator.key: [(name, i) for i, name in enumerate(annotator.fields) if name in used]
+            for annotator in self.annotators
+        }
+
+        contigs = _declared(self.meta, "contig")
+        self._contigs = _assembly_of(contigs)
+        named = assembly_named_in("\n".join(self.meta), page.path.name)
+        self.assembly = "" if self._contigs == OTHER_GENOME else self._contigs or named
+        # hg19's chrM is another sequence than everyone else's, and two bases longer.
+        is_usual = _attribute(contigs.get("chrM", ""), "length") == "16569"
+        self._contig_names = {"chrM": "MT"} if is_usual else {}
+        lines = (line for line in self.text.lines() if line[0] > self.header_end)
+        self._records = (record for line in lines for record in self.records_on(line))
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Record:
+        return next(self._records)
 
     def source(self) -> Source:
-        columns = [*FIXED, "ALLELE_NUM", *self._site_info, *self._samples]
-        columns += _OF_TRANSCRIPT + self._entry_info
-        records = (record for site in self.sites() for allele in site.alleles for record in allele)
-        return Source(distinct(columns), records, self.assembly)
+        before = [*FIXED, "ALLELE_NUM", *self.site_info]
+        columns = distinct([*before, *self.samples, *_OF_TRANSCRIPT, *self.entry_info])
+        samples = columns[len(before) : len(before) + len(self.samples)]
+        return Source(
+            columns, self, self.assembly, False, samples, self.text.account, self._contigs
+        )
 
-    def sites(self) -> Iterator[Site]:
-        for line in self._lines:
-            if line.strip() and not line.startswith("#"):
-                yield Site(line, self._alleles(line))
+    def contig(self, name: str) -> str:
+        return self._contig_names.get(name, name)
 
-    def _alleles(self, line: str) -> list[list[Record]]:
+    def records_on(self, numbered: Line) -> list[Record]:
+        """None for a blank line or a comment; any other line is entered as a row."""
+        number, line = numbered
+        if line.startswith(("##fileformat", "##INFO=")) or _is_column_line(line):
+            raise UnusableFileError(
+                self.text.path,
+                f"line {number} starts a second header, so this is two files joined; score them "
+                "apart, or join them with `bcftools concat` or `bcftools merge`.",
+            )
+        if not line.strip():
+            self.text.account.fates[number] = Fate.BLANK
+        if not line.strip() or line.startswith("#"):
+            return []
         cells = line.split("\t")
-        if len(cells) <= INFO or not cells[1].strip().isdecimal():
-            error = UnreadableError(
-                "This is not a VCF record, which has a position and at least eight tab-separated "
+        if number == self.text.unended_line and self._is_cut(cells):
+            raise cut_short(self.text.path, number)
+        self.text.account.fates[number] = Fate.ROW
+        if problem := self._fault(cells):
+            mention = self._bare(Mention("", "", error=UnreadableError(f"Line {number} {problem}")))
+            blank = [""] * (len(FIXED) + 1 + len(self.site_info) + len(self.samples))
+            return [Record(line, [mention], blank, line=number)]
+        return self._alleles(number, cells)
+
+    def _is_cut(self, cells: list[str]) -> bool:
+        if len(cells) != self.width or len(cells) > INFO + 1:
+            return len(cells) < self.width
+        key, _, entries = cells[INFO].rpartition(";")[2].partition("=")
+        last = entries.rpartition(",")[2]
+        return any(a.key == key and not _fits(last, a) for a in self.annotators)
+
+    def _fault(self, cells: list[str]) -> str:
+        if len(cells) <= INFO or not re.fullmatch(r" *[0-9]{1,10} *", cells[1]):
+            return (
+                "is not a VCF record, which has a position and at least eight tab-separated "
                 "columns; repair the line."
             )
-            blank = [""] * (len(FIXED) + 1 + len(self._site_info) + len(self._samples))
-            return [[Record(line, [self._bare(Mention("", "", error=error))], blank)]]
-        info = dict(pair.partition("=")[::2] for pair in cells[INFO].strip().split(";"))
-        chromosome, position, _, ref, alt = (cell.strip() for cell in cells[:5])
-        alts = alt.split(",")
-        genotypes = self._genotypes(cells)
-        alleles = []
-        for number, found in enumerate(self._annotations(cells, info)):
-            shown = [chromosome, position, cells[2], ref, alts[number], *cells[5:INFO]]
-            shown += [str(number + 1), *(self._value(info, k, number) for k in self._site_info)]
-            text = f"{chromosome}:{position}:{ref}:{alts[number]}"
-            splicing = self._spliceai_is_high(info, alts, number)
-            alleles.append(
-                [
-                    Record(text, mentions, shown + genotypes, splicing or marked)
-                    for mentions, marked in _by_gene(found)
-                ]
+        if FIRST_SAMPLE < len(cells) < self.width or any(cells[max(self.width, FIRST_SAMPLE) :]):
+            return (
+                f"has {len(cells)} columns and the header {self.width}, so its genotypes may be "
+                "other samples'; repair the line."
             )
-        return alleles
+        if cells[4].count(",") >= MOST_ALLELES:
+            return f"has over {MOST_ALLELES:,} alleles, which is the limit; split it."
+        return ""
 
-    def _annotations(self, cells: list[str], info: dict[str, str]) -> list[list[Annotation]]:
-        """At least one for each allele."""
-        position, ref, alt = (cells[column].strip().upper() for column in (1, 3, 4))
-        if (
-            not self._annotator
-            and len(blocks := annovar_alleles(cells[INFO])) == alt.count(",") + 1
+    def _alleles(self, number: int, cells: list[str]) -> list[Record]:
+        pairs = (pair.partition("=") for pair in cells[INFO].strip().split(";"))
+        info: dict[str, str] = {}
+        for key, _, value in pairs:
+            # `vep --keep_csq` writes its key twice.
+            info[key] = f"{info[key]},{value}" if key in self._used and key in info else value
+        chromosome, position, _, ref, alt = (cell.strip() for cell in cells[:5])
+        contig, alts = self.contig(chromosome), alt.split(",")
+        genotypes, records = self._genotypes(cells), []
+        found = self._annotations(cells[INFO], info, position, ref.upper(), alt.upper())
+        for allele, annotations in enumerate(found):
+            shown = [chromosome, position, cells[2], ref, alts[allele], *cells[5:INFO]]
+            shown += [
+                str(allele + 1),
+                *(self.value(k, info.get(k), allele) for k in self.site_info),
+            ]
+            shown += genotypes
+            text = f"{chromosome}:{position}:{ref}:{alts[allele]}"
+            dna = GenomicChange(contig, int(position), ref.upper(), alts[allele].upper())
+            splicing = self._site_marks_splicing(info, alts, allele)
+            calls = partial(self._calls, cells, allele + 1) if self.samples else None
+            for mentions, marked in _by_gene(annotations or [(self._bare(Mention("", "")), False)]):
+                mentions = placed(mentions, dna)
+                records.append(Record(text, mentions, shown, splicing or marked, number, calls))
+            if len(records) * len(shown) > _MOST_CELLS:
+                problem = f"line {number} would make over {_MOST_CELLS:,} cells, the limit."
+                raise UnusableFileError(self.text.path, problem)
+        return records
+
+    def _annotations(
+        self, whole: str, info: dict[str, str], position: str, ref: str, alt: str
+    ) -> list[list[Annotation]]:
+        """For each allele, all of the first annotator that has any, and others' that may matter."""
+        found: list[list[Annotation]] = [[] for _ in range(alt.count(",") + 1)]
+        for annotator in self.annotators:
+            entries = self._entries(annotator, info.get(annotator.key, ""))
+            for known, own in zip(found, by_allele(entries, position, ref, alt), strict=True):
+                read = filter(None, (self._read(annotator, fields) for fields in own))
+                is_first = not known
+                known += [pair for pair in read if is_first or pair[0].change or pair[1]]
+        if self.has_annovar and len(blocks := annovar_alleles(whole)) == len(found):
+            for known, block in zip(found, blocks, strict=True):
+                known += [] if known else [self._annotation(m, m.protein, {}) for m in block]
+        return found
+
+    def _entries(self, annotator: Annotator, value: str) -> list[Fields]:
+        """An entry in another layout than the header's cannot be read, and may be the gravest."""
+        texts = value.split(",") if value.strip(".") else []
+        fitting = [text for text in texts if _fits(text, annotator)]
+        entries = [self._fields(annotator, text) for text in fitting]
+        if len(fitting) < len(texts) and not any(
+            e.get(c) for e in entries for c in annotator.changes
         ):
-            return [[self._annotation(m, m.protein, {}) for m in block] for block in blocks]
-        entries = self._entries(info)
-        return [
-            list(self._read(own)) or [(self._unannotated(bool(entries)), False)]
-            for own in by_allele(entries, position, ref, alt)
-        ]
-
-    def _entries(self, info: dict[str, str]) -> list[Fields]:
-        if not self._annotator or not info.get(self._annotator.key, ".").strip("."):
             return []
-        count = len(self._annotator.fields)
-        entries: list[Fields] = []
-        for entry in info[self._annotator.key].split(","):
-            values = entry.split("|")
-            values += [""] * (count - len(values))
-            entries.append({name: values[index] for name, index in self._used})
         return entries
 
-    def _read(self, entries: list[Fields]) -> Iterator[Annotation]:
-        for fields in entries:
-            if self._annotator and (mention := self._annotator.mention(fields)):
-                symbol = fields.get(self._annotator.symbol) or mention.protein
-                yield self._annotation(mention, symbol, fields)
+    def _fields(self, annotator: Annotator, entry: str) -> Fields:
+        used = self._used[annotator.key]
+        values = entry.split("|", used[-1][1] + 1)
+        values += [""] * (used[-1][1] + 1 - len(values))
+        fields = {name: values[index] for name, index in used}
+        fields[_WHOLE_ENTRY] = entry
+        return fields
+
+    def mention_in(self, annotator: Annotator, entry: str) -> Mention | None:
+        annotation = self._read(annotator, self._fields(annotator, entry))
+        return annotation[0] if annotation else None
+
+    def _read(self, annotator: Annotator, fields: Fields) -> Annotation | None:
+        mention = annotator.mention(fields)
+        if mention is None:
+            return None
+        return self._annotation(mention, fields.get(annotator.symbol) or mention.protein, fields)
 
     def _annotation(self, mention: Mention, symbol: str, fields: Fields) -> Annotation:
         cells = [symbol, mention.terms, mention.change]
-        cells += [fields[name] for name in self._entry_info]
-        splicing = says_splicing(mention.terms) or any(
-            spliceai_is_high(fields[name]) for name in self._entry_spliceai
+        cells += [decoded(fields.get(name, "")) for name in self.entry_info]
+        splicing = marks_splicing(fields.get(_WHOLE_ENTRY, mention.terms)) or any(
+            test(fields[name]) for name, test in self._splice_tests.items() if fields.get(name)
         )
         return mention._replace(cells=cells), splicing
 
-    def _unannotated(self, has_others: bool) -> Mention:
-        """If the line has other entries, this allele's may have been lost as it was rewritten."""
-        if self._annotator and self._annotator.mention is bcftools_mention and not has_others:
-            kind = "an allele in which bcftools csq finds no consequence"
-            return self._bare(Mention("", "", error=NotMissenseError("", kind, harmless=True)))
-        lacking = "This allele has no protein annotation"
-        if not self._annotator:
-            lacking = "This VCF declares no protein annotation that deogen reads"
-        return self._bare(Mention("", "", error=UnsupportedError(f"{lacking}; {HOW_TO_ANNOTATE}.")))
-
     def _bare(self, mention: Mention) -> Mention:
-        return mention._replace(cells=[""] * (len(_OF_TRANSCRIPT) + len(self._entry_info)))
+        return mention._replace(cells=[""] * (len(_OF_TRANSCRIPT) + len(self.entry_info)))
+
+    def value(self, key: str, text: str | None, allele: int) -> str:
+        """An allele's share of an INFO field, which is None if the line lacks it."""
+        if not text:
+            return "" if text is None else "true"
+        if (number := self._numbers.get(key)) == "A":
+            text = "".join(text.split(",", allele + 1)[allele : allele + 1])
+        elif number == "R":
+            values = text.split(",", allele + 2)
+            text = ",".join(values[:1] + values[allele + 1 : allele + 2])
+        return decoded(text) if self.has_escapes else text
+
+    def _site_marks_splicing(self, info: dict[str, str], alts: list[str], allele: int) -> bool:
+        for key, text in info.items():
+            test = splice_test(key)
+            if test is None and (key in self._used or "plic" not in text.lower()):
+                continue
+            # ANNOVAR repeats its keys for each allele, and our own notes would mark themselves.
+            if key.startswith(OUR_PREFIX) or (test is None and "ALLELE_END" in info):
+                continue
+            for value in self.value(key, text, allele).split(","):
+                # SpliceAI names the allele first, and keeps the others' scores on a split line.
+                first = value.partition("|")[0]
+                is_anothers = "|" in value and first != alts[allele] and first in (*"ACGT", *alts)
+                if not is_anothers and (marks_splicing(value) or (test and test(value))):
+                    return True
+        return False
 
     def _genotypes(self, cells: list[str]) -> list[str]:
-        has_genotypes = len(cells) > _FIRST_SAMPLE and cells[INFO + 1].split(":")[0] == "GT"
-        calls = cells[_FIRST_SAMPLE:][: len(self._samples)] if has_genotypes else []
-        return [call.partition(":")[0] for call in calls] + [""] * (len(self._samples) - len(calls))
+        has_genotypes = len(cells) > FIRST_SAMPLE and cells[INFO + 1].partition(":")[0] == "GT"
+        calls = cells[FIRST_SAMPLE : self.width] if has_genotypes else []
+        return [call.partition(":")[0] for call in calls] + [""] * (len(self.samples) - len(calls))
 
-    def _value(self, info: dict[str, str], key: str, allele: int) -> str:
-        if key not in info:
-            return ""
-        if self._numbers[key] == ["A"]:
-            return "".join(info[key].split(",")[allele : allele + 1])
-        if self._numbers[key] == ["R"]:
-            values = info[key].split(",")
-            return ",".join(values[:1] + values[allele + 1 : allele + 2])
-        return info[key] or "true"
-
-    def _spliceai_is_high(self, info: dict[str, str], alts: list[str], allele: int) -> bool:
-        others = set(alts) - {alts[allele]}
-        values = (value for key in self._site_spliceai for value in info.get(key, "").split(","))
-        return any(v and v.partition("|")[0] not in others and spliceai_is_high(v) for v in values)
+    def _calls(self, cells: list[str], allele: int) -> Iterator[Call]:
+        """The samples that carry an allele. GATK keeps the phase apart from GT, in PGT and PID."""
+        keys = "".join(cells[INFO + 1 : FIRST_SAMPLE]).split(":")
+        for sample, cell in zip(self.samples, cells[FIRST_SAMPLE:], strict=False):
+            call = dict(zip(keys, cell.strip().split(":"), strict=False))
+            genotype, phase_set = call.get("GT", "").lstrip("|/"), call.get("PS", "")
+            is_phased_apart = genotype in ("0/1", "1/0") and call.get("PGT") in ("0|1", "1|0")
+            if is_phased_apart:
+                genotype, phase_set = call["PGT"], call.get("PID", "")
+            copies = tuple(number == str(allele) for number in re.split("[|/]", genotype))
+            if any(copies):
+                yield Call(sample, copies, None if "/" in genotype else phase_set.strip("."))
 
 
-def _annotator(declared: dict[str, str], records: list[str]) -> Annotator | None:
-    for key, line in declared.items():
-        layout = re.search(r"Format: *'?([^\"']+)", line)
-        fields = [name.strip() for name in layout[1].split("|")] if layout else []
-        if "Consequence" in fields and {"Feature", "HGVSp", "Amino_acids"} & set(fields):
-            return Annotator(key, fields, vep_mention, "SYMBOL")
-    for annotator in (
-        Annotator("ANN", SNPEFF_FIELDS, snpeff_mention, "Gene_Name"),
-        Annotator("BCSQ", BCFTOOLS_FIELDS, bcftools_mention, "gene"),
-    ):
-        in_use = re.compile(rf"[\t;]{annotator.key}=")
-        if annotator.key in declared or any(map(in_use.search, records)):
-            return annotator
-    return None
+def _declared(meta: list[str], kind: str) -> dict[str, str]:
+    """The header's lines of one kind, by their ID; the first counts."""
+    lines = [line for line in meta if line.startswith(f"##{kind}=<")]
+    declared: dict[str, str] = {}
+    for line in lines:
+        declared.setdefault(_attribute(line, "ID"), line)
+    return declared
 
 
-def _by_gene(annotations: list[Annotation]) -> Iterable[tuple[list[Mention], bool]]:
+def _attribute(line: str, name: str) -> str:
+    found = re.search(rf"[<,] ?{name}=([^,>]*)", re.sub(r'"(?:[^"\\]|\\.)*+"?', "", line))
+    return found[1] if found else ""
+
+
+def _assembly_of(contigs: dict[str, str]) -> str:
+    """By the chromosomes' lengths, if the header gives them."""
+    stated = {
+        (chromosome_number(name), _attribute(line, "length")) for name, line in contigs.items()
+    }
+    stated = {pair for pair in stated if 0 < pair[0] <= 24 and pair[1].strip("0")}
+    for assembly, lengths in _LENGTHS.items():
+        if 2 * len(stated.intersection(enumerate(lengths.split(), 1))) > len(stated):
+            return assembly
+    return OTHER_GENOME if stated else ""
+
+
+def _annotators(declared: dict[str, str], records: list[str]) -> list[Annotator]:
+    """VEP's first. SnpEff and bcftools have fixed layouts, which need no header."""
+    in_use = [key for key in ("ANN", "BCSQ") if any(re.search(f"[\t;]{key}=", r) for r in records)]
+    found = (annotator_of(key, declared.get(key, "")) for key in {*declared, *in_use})
+    order = {key: place for place, key in enumerate([*declared, *in_use])}
+    ranked = sorted(filter(None, found), key=lambda a: (a.mention is not vep_mention, order[a.key]))
+    return ranked[:4]
+
+
+def _fits(entry: str, annotator: Annotator) -> bool:
+    """Only VEP's layout can vary, and only VEP always writes every field."""
+    return annotator.mention is not vep_mention or entry.count("|") + 1 == len(annotator.fields)
+
+
+def _by_gene(annotations: list[Annotation]) -> list[tuple[list[Mention], bool]]:
     genes: dict[str, list[Mention]] = defaultdict(list)
     splicing = set()
     for mention, affects_splicing in annotations:

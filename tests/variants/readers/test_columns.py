@@ -87,7 +87,7 @@ def test_bases_are_not_taken_for_residues(read):
     with pytest.raises(DeogenError, match="No column holds a protein change"):
         read(table("gene | pos | ref | alt", "TP53 | 245 | G | A"))
     (row,) = read(table("chr | pos | ref | alt | gene", "17 | 245 | G | A | TP53"))
-    assert (row["result"], "no alleles" in row["why"]) == ("unsupported", True)
+    assert (row["result"], "outside the coding" in row["why"]) == ("not_missense", True)
 
 
 def test_clinvar_is_read_from_name_alone(read):
@@ -290,3 +290,88 @@ def test_no_sheet_of_variants_is_passed_over(read, header):
     with pytest.raises(UnusableFileError, match="--sheet"):
         read(None, "sheets.xlsx")
     assert results(read(None, "sheets.xlsx", sheet="Second")) == ["TP53 R175H", "KRAS G12D"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "chrom,pos,ref,alt\nchr17,7676230,G,A",
+        'Chr,Start,End,Ref,Alt,build\n17,"7,676,230","7,676,230",g,a,hg38',
+        "Chromosom;Stelle;Von;Nach;Probe\n17;7676230;G;A;x",
+        "17 7676230 7676230 G A sample1",
+        "NCBI_Build,Chromosome,Start_Position,Reference_Allele,Tumor_Seq_Allele1,"
+        "Tumor_Seq_Allele2\n37,17,7579548,G,A,G",
+        "sample,variant\nS1,17-7676230-G-A",
+        "Gene,cDNA\nTP53,c.139C>T",
+        "Gene,HGVSc,HGVSp\nTP53,c.139C>T,",
+    ],
+)
+def test_a_table_may_give_only_dna(read, content):
+    assert results(read(content)) == ["TP53 P47S"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "gene,transcript,change\nTP53,ENST00000504937;ENST00000269305,p.R43H;p.R175H",
+        "gene,transcript,change\nTP53,NM_000546.6|ENST00000269305,p.R175H",
+        'gene,HGVSp\nTP53,"NM_001126115.2:p.Arg43His,NM_000546.6:p.Arg175His"',
+    ],
+)
+def test_a_cell_may_list_several_transcripts(read, content):
+    assert results(read(content)) == ["TP53 R175H"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "gene,change,cDNA\nTP53,R248Q,c.524G>A",
+        "gene,change,x\nTP53,R175L,c.524G>A",
+        "build,chr,pos,ref,alt,gene,change\nhg38,17,7675088,C,T,TP53,R248Q",
+        'gene,change\nTP53,"NM_000546.6:p.Arg175His,NM_007294.4:p.Cys61Gly"',
+        "#Uploaded_variation\tConsequence\tFeature\tHGVSp\tProtein_position\tAmino_acids\n"
+        "v1\tmissense_variant\tENST00000269305\tp.Arg175His\t248\tR/Q",
+    ],
+)
+def test_a_row_that_contradicts_itself_has_no_score(read, content):
+    (row,) = read(content)
+    assert not row["result"].startswith(("TP53", "BRCA1"))
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "flagged"),
+    [
+        ("Effekt", "splice_region", True),
+        ("Comment", "may affect splicing", True),
+        ("Near splice site", "Yes", True),
+        ("Near splice site", "No", False),
+        ("dbscSNV_ADA_SCORE", "0.93", True),
+        ("pangolin_largest_ds", "-0.45", True),
+        ("Distance to splice site", "1", False),
+        ("Description", "splicing factor 3b subunit 1", False),
+        ("Comment", "no effect on splicing", False),
+    ],
+)
+def test_splice_marks_under_other_names(read, column, value, flagged):
+    (row,) = read(table(f"variant | {column}", f"TP53 R175H | {value}"))
+    assert (row["result"], row["splicing"]) == ("TP53 R175H", flagged)
+
+
+def test_joined_tables_are_one_if_their_headers_agree_and_else_refused(read):
+    first = "gene,change,sample\nTP53,R175H,a\n"
+    assert results(read(f"{first}\ufeff{first}")) == ["TP53 R175H"] * 2
+    with pytest.raises(UnusableFileError, match="line 3 is the header of a second table"):
+        read(f"{first}sample,change,gene\nKRAS,G12D,NRAS\n")
+
+
+def test_a_programs_table_that_stops_within_a_row_is_refused(read):
+    whole = "gene,change,sample\n" + "TP53,R175Hfs*5,a\n" * 30
+    with pytest.raises(UnusableFileError, match="cut short in line 31"):
+        read(whole[:-7])
+    assert len(read(whole[:-1])) == 30
+
+
+@pytest.mark.parametrize("note", ["a, b\nc, d", "one\n \ntwo", "a,b\nc"])
+def test_a_remark_of_several_lines_may_stand_before_the_change(read, note):
+    (row,) = read(f'gene,note,change\nTP53,"{note}",R175H\n')
+    assert (row["result"], row["note"]) == ("TP53 R175H", note)

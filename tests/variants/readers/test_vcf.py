@@ -11,7 +11,7 @@ def vcf(key, fields, *records, meta=""):
         '##INFO=<ID=AF,Number=A,Type=Float,Description="">',
         f'##INFO=<ID={key},Number=.,Type=String,Description="Format: {fields}">',
         "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT mother child".replace(" ", "\t"),
-        *(f"17 9 . {record} GT:DP 0/1:7 1|2:9".replace(" ", "\t") for record in records),
+        *(f"contig1 9 . {record} GT:DP 0/1:7 1|2:9".replace(" ", "\t") for record in records),
     ]
     return "\n".join(lines)
 
@@ -34,7 +34,7 @@ def test_a_row_for_each_allele_and_gene_with_its_context(read):
         ("A", "0.2", "TP53", "TP53 R175L"),
     ]
     shown = [rows[2][name] for name in ("CHROM", "POS", "FILTER", "ALLELE_NUM", "mother", "child")]
-    assert shown == ["17", "9", "LowGQ", "2", "0/1", "1|2"]
+    assert shown == ["contig1", "9", "LowGQ", "2", "0/1", "1|2"]
 
 
 @pytest.mark.parametrize(
@@ -86,9 +86,9 @@ def test_a_gene_has_one_row_by_whatever_id(read):
 def test_annovar(read):
     block = (
         "ANNOVAR_DATE=2020;Func.refGene=exonic{};Gene.refGene=TP53;ExonicFunc.refGene="
-        "nonsynonymous_SNV;AAChange.refGene=TP53:NM_000546:exon5:c.G524A:p.R175{};ALLELE_END"
+        "nonsynonymous_SNV;AAChange.refGene=TP53:NM_000546:exon5:c.G524{}:p.R175{};ALLELE_END"
     ).format
-    info = ";".join([block("", "H"), block("\\x3bsplicing", "L")])
+    info = ";".join([block("", "A", "H"), block("\\x3bsplicing", "T", "L")])
     rows = read(vcf("DP", "", f"C T,A . . {info}", f"C A . . {info}"))
     assert results(rows) == ["TP53 R175H", "TP53 R175L", "unsupported"]
     assert [row["splicing"] for row in rows] == [False, True, False]
@@ -114,7 +114,7 @@ def test_bcftools(read):
     entry = "{}|TP53|ENST00000269305|protein_coding|-|175R>175{}|9C>{}"
     both = f"{entry.format('missense', 'H', 'T')},{entry.format('stop_gained', '*', 'A')}"
     rows = read(vcf("BCSQ", "", f"C A,T . . BCSQ={both}", "C T . . BCSQ=@8", "C T . . AF=1"))
-    assert results(rows) == ["not_missense", "TP53 R175H", "unsupported", "not_missense"]
+    assert results(rows) == ["not_missense", "TP53 R175H", "unsupported", "unsupported"]
 
 
 def test_a_bcftools_record_that_moved_is_not_called_harmless(read):
@@ -135,12 +135,38 @@ def test_spliceai_counts_for_its_own_allele(read):
     assert [row["splicing"] for row in rows] == [False, True]
 
 
-def test_without_annotation_each_row_says_how_to_add_it(read):
-    rows = read(vcf("DP", "", "C T,A . . DP=3") + "\nnot a record\n")
-    assert results(rows) == ["unsupported", "unsupported", "unreadable"]
-    assert "position and alleles" in rows[0]["why"]
+def test_without_annotation_the_coordinates_serve(read):
+    content = vcf("DP", "", "G A,C . . DP=3").replace("contig1\t9", "17\t7676230")
+    rows = read(f"{content}\nnot a record\n")
+    assert results(rows) == ["TP53 P47S", "TP53 P47A", "unreadable"]
 
 
 def test_an_unknown_info_field_is_refused(read):
     with pytest.raises(UnusableFileError, match="no INFO field DP"):
         read(vcf("CSQ", VEP), info=["DP"])
+
+
+def test_without_bases_allele_numbers_hold_only_while_the_line_is_whole(read):
+    fields = VEP.replace("Allele", "ALLELE_NUM")
+    entries = f"CSQ={csq(1, 'H')},{csq(2, 'L')},{csq(3, 'P')}"
+    rows = read(vcf("CSQ", fields, *(f"C {alts} . . {entries}" for alts in ("T,A,G", "A,G", "G"))))
+    assert results(rows) == ["TP53 R175H", "TP53 R175L", "TP53 R175P", *["unsupported"] * 3]
+
+
+def test_an_entry_in_another_layout_is_not_passed_over_for_a_harmless_one(read):
+    entries = f"CSQ=T|intron_variant|TP53|ENST00000269305||,{csq('T', 'H')}|more"
+    assert results(read(vcf("CSQ", VEP, f"C T . . {entries}"))) == ["unsupported"]
+
+
+def test_a_splice_mark_counts_under_any_key(read):
+    marks = "MC=SO:0001630|splice_region_variant", "ada_score=0.9", "DEOGEN_NOTE=splicing"
+    rows = read(vcf("CSQ", VEP, *(f"C T . . {mark};CSQ={csq('T', 'H')}" for mark in marks)))
+    assert [row["splicing"] for row in rows] == [True, True, False]
+
+
+def test_genotypes_are_never_shown_under_another_samples_name(read):
+    whole = vcf("CSQ", VEP, f"C T . . CSQ={csq('T', 'H')}")
+    for damaged in (f"{whole}\t1/1\n", whole.replace("\t0/1:7", "") + "\n"):
+        assert [(row["result"], row["mother"]) for row in read(damaged)] == [("unreadable", "")]
+    with pytest.raises(UnusableFileError, match="cut short in line 5"):
+        read(whole[:-20])

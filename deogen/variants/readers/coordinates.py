@@ -1,0 +1,80 @@
+"""The columns of a table that give a chromosome, a position, two alleles and the assembly."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from deogen.io.sheets import Row
+from deogen.io.tables import plain_name
+from deogen.variants.hgvs import GenomicChange
+from deogen.variants.readers.records import assembly_named_in
+from deogen.variants.readers.tables import (
+    ALT_BASES,
+    ASSEMBLY,
+    BASE_POSITION,
+    CHROMOSOME,
+    REF_BASES,
+    site_columns,
+)
+
+_ALLELE = re.compile(r"[ACGTN]+|-|\*|<.+>")  # an empty cell is missing, not a deletion
+_BUILDS = {"37": "GRCh37", "19": "GRCh37", "38": "GRCh38"}  # as MAF has them
+
+
+class Coordinates:
+    """`columns` are found by their names or else by what they hold; there are four or none."""
+
+    def __init__(self, header: Row, sample: Sequence[Row]) -> None:
+        names = [plain_name(name) for name in header]
+
+        def first(usual: Sequence[str]) -> list[int]:
+            return [names.index(name) for name in usual if name in names][:1]
+
+        def fit(columns: Sequence[int]) -> bool:
+            found = (_change_in(row, columns, "") for row in sample)
+            return len(columns) == 4 and 2 * sum(map(bool, found)) >= len(sample)
+
+        named = first(CHROMOSOME) + first(BASE_POSITION) + first(REF_BASES) + first(ALT_BASES)
+        by_content = Counter(tuple(site_columns(row)) for row in sample).most_common(1)
+        options = [named, *(list(columns) for columns, _ in by_content)]
+        self.columns = next(filter(fit, options), [])
+        self._other_allele = first(["tumorseqallele1"])
+        self._builds = first(ASSEMBLY)
+        builds = {self._assembly_of(row) for row in sample} - {""}
+        self.assembly = builds.pop() if len(builds) == 1 else ""
+
+    def _assembly_of(self, row: Row) -> str:
+        for column in self._builds:
+            return _BUILDS.get(row[column]) or assembly_named_in(row[column][:50])
+        return ""
+
+    def change_in(self, row: Row) -> GenomicChange | None:
+        columns = self.columns
+        if self._other_allele and row[columns[2]] == row[columns[3]]:
+            columns = columns[:3] + self._other_allele  # in a MAF, either may be the new one
+        return _change_in(row, columns, self._assembly_of(row))
+
+
+def _change_in(row: Row, columns: Sequence[int], assembly: str) -> GenomicChange | None:
+    chromosome, position, ref, alt = (row[column] for column in columns)
+    position, ref, alt = _base_position(position), ref.upper(), alt.upper()
+    if chromosome and position and _ALLELE.fullmatch(ref) and _ALLELE.fullmatch(alt):
+        return GenomicChange(chromosome, int(position), ref, alt, assembly)
+    return None
+
+
+def _base_position(text: str) -> str:
+    """The digits of 7675088, 7,675,088 or 7675088.0; 7.68E+06 has lost some."""
+    if re.fullmatch(r"[0-9]{1,3}(?:[,.'\s][0-9]{3}){1,2}", text) and not text[1:].endswith(".000"):
+        return re.sub(r"\D", "", text)
+    whole = re.fullmatch(r"([0-9]{1,10})(?:[,.]00?)?", text)
+    return whole[1] if whole else ""
+
+
+def whole_number(text: str) -> str:
+    """A residue's number as a sheet shows it: 1,699, 1.699, 175.0 or 1.75E+02; 2.000 is unclear."""
+    if re.fullmatch(r"\d\d?[,.'\s](?!000)\d{3}|\d+[,.]00?", text):
+        return re.sub(r"[,.]00?$|\D", "", text)
+    if re.fullmatch(r"\d\.\d+[eE]\+?0?[0-4]", text) and float(text).is_integer():
+        return str(int(float(text)))
+    return text
