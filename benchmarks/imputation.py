@@ -8,6 +8,7 @@
 
 import argparse
 import hashlib
+import inspect
 import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +20,8 @@ from threadpoolctl import threadpool_limits
 import deogen
 from benchmarks.measuring import DEOGEN, on_cores, run
 from benchmarks.pages import DOCS, rewrite, table
-from deogen import imputation
+from deogen.features.coordinates import read_structure
+from deogen.imputation import imputer, likeness, process, validation
 from deogen.imputation.likeness import Descriptors, kernel_for
 from deogen.imputation.validation import SPLITS, accuracy, folds_of, measurements_of, out_of_fold
 from deogen.io.files import written_whole
@@ -32,32 +34,49 @@ TITLES = {"random": "Random rows", "modulo": "Every fifth position", "contiguous
 SIZES = {10_000: "MTHFR", 100_000: "KMT2D"}  # rows, and a protein that is long enough
 
 
-def measure(predictor: Predictor, assay: Assay) -> list[dict]:
+def measure(predictor: Predictor, assay: Assay, structure: Path | None) -> list[dict]:
+    """With a structure, only on unseen positions, which are what it is for."""
     assert assay.protein is not None
     inputs, rows = Descriptors.of(predictor, assay.protein), measurements_of(assay)
+    if structure:
+        inputs = inputs.with_structure(read_structure(structure, assay.protein.sequence).alpha)
     kernel, results = kernel_for(inputs, np.unique(rows.index)), []
-    for split in SPLITS:
+    for split in SPLITS[bool(structure) :]:
         folds = folds_of(rows.index, split)
         figures = accuracy(inputs, rows, folds, out_of_fold(kernel, rows, folds))
         results.append({"assay": assay.name, "split": split, **figures._asdict()})
     return results
 
 
-def kept_results(predictor: Predictor, assays: list[Assay], folder: Path) -> pd.DataFrame:
-    """Results of another model, or of other code, are never taken up."""
-    sources = sorted(Path(imputation.__file__).parent.glob("*.py"))
-    code = hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]
-    folder /= f"{predictor.model.version}-{code}"
+def kept_results(
+    predictor: Predictor, assays: list[Assay], folder: Path, structures: Path | None = None
+) -> pd.DataFrame:
+    """Of every assay, or of those that have a structure. Another model or method starts anew."""
+    modules = (imputer, likeness, process, validation)
+    code = hashlib.sha256("".join(map(inspect.getsource, modules)).encode()).hexdigest()[:8]
+    folder /= f"{predictor.model.version}-{code}{'-structure' * bool(structures)}"
     folder.mkdir(parents=True, exist_ok=True)
     results = []
     for assay in sorted(assays, key=len):
         path = folder / f"{assay.name}.json"
+        structure = structures and structures / f"{assay.protein.accession}.pdb.gz"
+        if structure and not structure.exists():
+            continue
         if not path.exists():
             with written_whole(path) as scratch, threadpool_limits(1):
-                scratch.write_text(json.dumps(measure(predictor, assay)))
+                scratch.write_text(json.dumps(measure(predictor, assay, structure)))
             print(assay.name, flush=True)
         results += json.loads(path.read_text())
     return pd.DataFrame(results)
+
+
+def structure_sentence(results: pd.DataFrame, folded: pd.DataFrame) -> str:
+    both = folded.merge(results, on=["assay", "split"], suffixes=("", "_without"))
+    gains = (both.imputed - both.imputed_without).groupby(both.split).mean()
+    return (
+        f"On the {both.assay.nunique()} with an AlphaFold model at hand, `--structure` adds "
+        f"{gains['modulo']:.3f} on every fifth position and {gains['contiguous']:.3f} on stretches."
+    )
 
 
 def accuracy_table(results: pd.DataFrame, kermut: dict[str, pd.Series]) -> str:
@@ -93,10 +112,12 @@ def measure_accuracy(data: Path, keep: Path, model: str) -> str:
         for split in SPLITS
     }
     total, used = sum(map(len, assays)), sum(assay.mapped.sum() for assay in assays)
+    results = kept_results(predictor, assays, keep)
+    folded = kept_results(predictor, assays, keep, data / "structures")
     return (
-        f"{accuracy_table(kept_results(predictor, assays, keep), kermut)}\n\n"
+        f"{accuracy_table(results, kermut)}\n\n"
         f"{len(assays)} assays; {used:,} of their {total:,} rows fit UniProt's sequence. "
-        f"Model: {predictor.model.label}."
+        f"{structure_sentence(results, folded)} Model: {predictor.model.label}."
     )
 
 
@@ -121,7 +142,9 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.imputation", description=__doc__)
     parts = parser.add_subparsers(dest="part", required=True)
     assays = parts.add_parser("accuracy")
-    assays.add_argument("data", type=Path, help="with assays.tsv, assays/ and leaderboards/")
+    assays.add_argument(
+        "data", type=Path, help="with assays.tsv, assays/, leaderboards/, structures/"
+    )
     assays.add_argument("--keep", type=Path, required=True, metavar="FOLDER")
     assays.add_argument("--model", default="default")
     parts.add_parser("speed").add_argument(

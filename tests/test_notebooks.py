@@ -7,7 +7,7 @@ NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 
 
 def test_the_notebooks_name_their_data_and_hold_no_outputs():
-    assert len(NOTEBOOKS) == 4
+    assert len(NOTEBOOKS) == 5
     for path in NOTEBOOKS:
         cells = json.loads(path.read_text("utf-8"))["cells"]
         assert "**Data:**" in "".join(cells[0]["source"])

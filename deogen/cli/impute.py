@@ -27,6 +27,9 @@ def impute(
     error_column: Annotated[
         str | None, typer.Option(help="That of their standard errors, if not se; '' for none.")
     ] = None,
+    structure: Annotated[
+        Path | None, typer.Option(help="A PDB or mmCIF file of the protein, for nearness in space.")
+    ] = None,
     average_repeats: Annotated[
         bool, typer.Option("--average-repeats", help="Rows of one variant are replicates.")
     ] = False,
@@ -54,7 +57,7 @@ def impute(
     scan, chosen = option.one_input(inputs), format_for(output, format, Format.TSV)
     assert scan is not None
     if chosen in (Format.TEXT, Format.VCF):
-        raise UsageError(f"impute writes a table, not {chosen}; use .tsv, .csv, .json or .parquet.")
+        raise UsageError(f"impute writes a table, not {chosen}; use .tsv, .csv, .json or .xlsx.")
     options = option.library_options(context.params, output)
 
     import pyarrow as pa

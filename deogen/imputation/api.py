@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from deogen.errors import UsageError
+from deogen.errors import UnusableFileError, UsageError
+from deogen.features.coordinates import read_structure
 from deogen.imputation.imputer import Imputer, Measurements
 from deogen.imputation.likeness import Descriptors, kernel_for
 from deogen.imputation.process import Estimate
@@ -104,7 +105,8 @@ def impute(
     reading : Reading, optional
         Which columns or sheet hold the variants.
     **options
-        As for `predict`, such as `offset`, `structure` and `model`.
+        As for `predict`, such as `offset` and `model`. With `structure`, a PDB or mmCIF file,
+        neighbours in space inform each other.
 
     Returns
     -------
@@ -123,6 +125,10 @@ def impute(
     """
     if suggest < 0 or seed < 0:
         raise UsageError("suggest and seed are whole numbers from 0.")
+    # A canonical protein keeps its shipped features, since a file may hold only a domain.
+    structure = (
+        options.get("structure") if options.get("sequence") else options.pop("structure", None)
+    )
     read = read_scan(
         scan,
         protein,
@@ -137,6 +143,11 @@ def impute(
     if problem := shortfall(rows):
         raise unusable(scan, problem)
     inputs = Descriptors.of(read.setup.predictor, target)
+    if structure:
+        folded = read_structure(structure, target.sequence)
+        if not folded.present[rows.index].any():
+            raise UnusableFileError(structure, "holds none of the scan's positions.")
+        inputs = inputs.with_structure(folded.alpha)
 
     # The matrices are small, so more threads would gain little, and round differently.
     with threadpool_limits(1):
@@ -149,7 +160,7 @@ def impute(
             table["measure_next"] = _ranks(imputer, inputs, rows, suggest)
     figures = [accuracy(inputs, rows, folds[name], checks[name]) for name in CHECKS]
     validation = pd.DataFrame(figures, index=list(CHECKS))
-    return Imputation(table, validation, read.assay, imputer.settings, _heading(read, len(table)))
+    return Imputation(table, validation, read.assay, imputer.settings, _heading(read, inputs))
 
 
 def _table(
@@ -196,8 +207,8 @@ def _ranks(imputer: Imputer, inputs: Descriptors, rows: Measurements, count: int
     return pd.Series(ranks[inputs.possible]).astype("Int32")
 
 
-def _heading(scan: Scan, substitutions: int) -> str:
-    assay, rows = scan.assay, scan.rows
+def _heading(scan: Scan, inputs: Descriptors) -> str:
+    assay, rows, substitutions = scan.assay, scan.rows, inputs.possible.sum()
     assert assay.protein is not None
     errors = f"errors from {scan.error_column!r}" if scan.error_column else "no errors"
     causes = ", ".join(f"{cause}: {count:,}" for cause, count in assay.left_out.items())
@@ -208,4 +219,7 @@ def _heading(scan: Scan, substitutions: int) -> str:
         f"Other rows: {causes}." if causes else "",
         scan.setup.naming,
     ]
+    if inputs.side_chains is not None:
+        placed = np.isfinite(inputs.side_chains[np.unique(rows.index), 0])
+        lines.append(f"The structure holds {placed.sum():,} of the measured positions.")
     return "\n".join(map(printable, filter(None, lines)))

@@ -34,7 +34,6 @@ class Measurements:
     index: NDArray[np.intp]  # of the residue, from 0
     mutant: NDArray[np.uint8]
     value: Array
-    repeats: np.ndarray  # how many measurements the value is the mean of
     error: Array | None = None  # the value's standard error
 
     def __len__(self) -> int:
@@ -101,7 +100,7 @@ class Imputer:
     def _errors(self, rows: Measurements) -> Array:
         """Each row's variance on the process's scale, before the setting `noise` scales it."""
         if rows.error is None:
-            return USUAL_NOISE / rows.repeats
+            return np.full(len(rows), USUAL_NOISE)
         return self._scale.variance(rows.value, rows.error).clip(1e-4, 1e4)
 
     def estimate(self) -> Estimate:
@@ -110,6 +109,8 @@ class Imputer:
         everywhere = np.arange(len(mean))
         for at, means, blocks in _beliefs(self._kernel, self._posterior, self._seen, everywhere):
             mean[at], variance[at] = means, diagonals(blocks)
+        # What is peculiar to a measured variant may be noise that its error does not own up to.
+        variance[self._seen] += self.settings["variant"] * self._posterior.measured
         value, sd = self._scale.back(Estimate(mean, np.sqrt(variance + self._noise)))
         seen = np.isin(everywhere, self._seen)
         sd[seen] *= self._correction(self._posterior.without_row(), mean[seen])

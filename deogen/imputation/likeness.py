@@ -22,11 +22,11 @@ LANDMARKS = 1200
 # Where fitting starts, and what a small scan falls back on, as shares of the scan's variance.
 USUAL = {
     "level": 1.0,
-    "zero-shot": 0.08,
+    "zero-shot": 0.15,
     "features": 0.004,
     "mutant": 0.05,
-    "site features": 0.07,
-    "site": 0.15,
+    "site features": 0.05,
+    "site": 0.12,
     "site x mutant": 0.1,
     "site x severity": 0.01,
     "neighbours": 0.05,

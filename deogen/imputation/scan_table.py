@@ -35,12 +35,13 @@ from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading, Record, Source
 from deogen.variants.readers.tables import POSITION
 from deogen.variants.residues import UNKNOWN, encode
-from deogen.variants.resolution import Outcome, choose
+from deogen.variants.resolution import Outcome
 from deogen.variants.substitution import Substitution
 
 SCORE = ("score", "fitness", "DMS_score", "function_score")
 ERROR = ("se", "sem", "std_error", "stderr", "standard_error", "error", "sigma", "sd", "std")
 CODON = ("hgvs_nt", "codon", "mutant_codon", "hgvsc", "cdna")
+_FEWEST_REPEATS = 20  # from which their scatter is taken as a measure of noise
 
 
 class _ScanError(ValueError):
@@ -81,8 +82,8 @@ def read_scan(
         score = _score_column(table, score_column)
         errors = _error_column(table, error_column, score)
         value, error_of_row = numbers(table[score]), _errors(table, errors)
-        resolver = replace(setup.resolver, assembly=opened.assembly or setup.resolver.assembly)
-        outcomes = [choose(resolver, record.mentions)[1] for record in records]
+        resolved = setup.resolve([record.mentions for record in records], opened.assembly)
+        outcomes = [outcome for _, outcome in resolved]
         if setup.resolver.protein is None:
             setup = set_up(_named_protein(outcomes).accession, **options)
         target = setup.resolver.protein
@@ -95,13 +96,13 @@ def read_scan(
             np.array([changes[row].position - 1 for row in kept]),
             encode("".join(changes[row].mutant for row in kept)),
             value[kept],
-            np.ones(len(kept)),
             _moderated(error_of_row[kept]),
         )
         if not average_repeats:
             _refuse_repeats([str(changes[row]) for row in kept], table.iloc[kept])
     except (_ScanError, NotNumbersError) as problem:
         raise unusable(source, str(problem)) from problem
+    errors = "" if rows.error is None else errors
     rows = _averaged(rows)
     left_out.update(
         {"no score": len(changes) - len(kept), "averaged with a repeat": len(kept) - len(rows)}
@@ -110,7 +111,7 @@ def read_scan(
     name = target.short_name if isinstance(source, pd.DataFrame) else plain_stem(Path(source))
     assay = Assay(name, target.short_name, "human", target.sequence, target, position, rows.mutant)
     assay = replace(assay, measured=rows.value, left_out=dict(+left_out))
-    return Scan(assay, rows, setup, score, "" if rows.error is None else errors)
+    return Scan(assay, rows, setup, score, errors)
 
 
 def _open(
@@ -273,12 +274,22 @@ def _refuse_repeats(changes: list[str], table: pd.DataFrame) -> None:
 
 
 def _averaged(rows: Measurements) -> Measurements:
-    """One row a substitution, by position and then mutant. Known errors weight the mean."""
-    keys, group, repeats = np.unique(
-        rows.index * UNKNOWN + rows.mutant, return_inverse=True, return_counts=True
-    )
-    weight = np.ones(len(rows)) if rows.error is None else rows.error**-2
+    """One row a substitution, by position and then mutant, weighted by the errors.
+
+    Repeats often differ by more than their errors allow, and the excess then adds to every error.
+    """
+    # Some tables copy a substitution's score to each of its codons, which adds no precision.
+    copies = pd.DataFrame({"at": rows.index, "to": rows.mutant, "value": rows.value}).duplicated()
+    rows = rows[~copies.to_numpy()]
+    keys, group = np.unique(rows.index * UNKNOWN + rows.mutant, return_inverse=True)
+    variance = np.zeros(len(rows)) if rows.error is None else rows.error**2
+    if len(rows) - len(keys) >= _FEWEST_REPEATS:
+        count = np.bincount(group)[group]
+        deviation = rows.value - np.bincount(group, rows.value)[group] / count
+        excess = np.sum(deviation**2 - variance * (1 - 1 / count)) / (len(rows) - len(keys))
+        variance += max(excess, 0)
+    weight = 1 / variance if variance.all() else np.ones(len(rows))
     total = np.bincount(group, weight).astype(float)
     mean = np.bincount(group, rows.value * (weight / total[group])).astype(float)
-    error = None if rows.error is None else total**-0.5
-    return Measurements(keys // UNKNOWN, (keys % UNKNOWN).astype(np.uint8), mean, repeats, error)
+    error = total**-0.5 if variance.all() else None
+    return Measurements(keys // UNKNOWN, (keys % UNKNOWN).astype(np.uint8), mean, error)

@@ -102,7 +102,7 @@ def measurements_of(assay: Assay) -> Measurements:
     """The rows of an assay that are substitutions of its canonical human protein."""
     variants = assay.variants
     index = variants.position.astype(np.intp) - 1
-    return Measurements(index, variants.mutant, assay.measured[assay.mapped], np.ones(len(index)))
+    return Measurements(index, variants.mutant, assay.measured[assay.mapped])
 
 
 @threadpool_limits.wrap(1)

@@ -6,6 +6,7 @@ import pytest
 
 import deogen
 from deogen.imputation import api
+from tests import structures
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +57,16 @@ def test_every_substitution_is_written_as_python_gives_it(impute, rows, tmp_path
     assert figures.imputed == pytest.approx(checked.held_out.corr(checked.measured, "spearman"))
     assert figures.imputed > figures.position_mean
     assert "predicts little" not in summary
+
+
+def test_a_structure_is_used_if_it_is_of_the_scanned_stretch(impute, rows, tmp_path):
+    sequence = "".join(deogen.scan("SUMO1").wild_type[::19])
+    part, other = (
+        structures.written(tmp_path / name, structures.chain(sequence[cut]))
+        for name, cut in [("part.cif", slice(40)), ("other.pdb", slice(60, None))]
+    )
+    assert "The structure holds 19 of the measured" in impute(rows, "--structure", part)[2]
+    assert "holds none of the scan's positions" in impute(rows, "--structure", other)[2]
 
 
 def test_a_scan_of_noise_is_said_to_be_unpredictable(impute, rows, tmp_path):

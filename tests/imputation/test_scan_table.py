@@ -62,7 +62,7 @@ def test_a_first_methionine_of_the_construct_moves_with_the_offset(read):
 
 def test_codons_are_averaged_and_other_repeats_only_on_request(read):
     codons = read("hgvs_nt,hgvs_pro,score\nc.4T>G,p.Ser2Ala,1\nc.4_6delinsGCC,p.Ser2Ala,2\n")
-    assert (scores(codons), codons.rows.repeats.tolist()) == ({"S2A": 1.5}, [2])
+    assert scores(codons) == {"S2A": 1.5}
     text = CLEAN + "p.Ser2Ala,1.5\n"
     with pytest.raises(DeogenError, match=r"repeated variants \('S2A'\).*--average-repeats"):
         read(text)
@@ -74,6 +74,18 @@ def test_errors_weight_a_mean_and_an_error_of_zero_is_not_believed(read):
     assert scan.error_column == "SE"
     assert scan.rows.value[0] == pytest.approx(0.011, abs=0.001)
     assert scan.rows.error[0] < 0.1 < scan.rows.error[1]
+
+
+@pytest.mark.parametrize("stated", [{}, {"se": 0.01}])
+def test_the_scatter_of_repeats_gives_the_errors(small, stated):
+    twice = pd.concat([small, small[1:].assign(fitness=small.fitness + 2)]).assign(**stated)
+    error = read_scan(twice, "SUMO1", average_repeats=True).rows.error
+    assert error[:2] == pytest.approx([2**0.5, 1])
+
+
+def test_copies_of_a_row_add_no_precision(small):
+    twice = pd.concat([small, small]).assign(se=0.5)
+    assert read_scan(twice, "SUMO1", average_repeats=True).rows.error == pytest.approx(0.5)
 
 
 def test_an_error_column_is_taken_only_if_it_is_that_of_the_scores(read):
