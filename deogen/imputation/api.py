@@ -10,14 +10,14 @@ from threadpoolctl import threadpool_limits
 
 from deogen.errors import UnusableFileError, UsageError
 from deogen.features.coordinates import read_structure
-from deogen.imputation.imputer import Imputer, Measurements
+from deogen.imputation.imputer import Imputer, Measurements, tamed
 from deogen.imputation.likeness import Descriptors, kernel_for
 from deogen.imputation.process import Estimate
 from deogen.imputation.scan_table import Scan, read_scan, unusable
 from deogen.imputation.validation import accuracy, folds_of, out_of_fold, shortfall
 from deogen.prediction.setup import FilePath, Options
 from deogen.sources.assay import Assay
-from deogen.variants.errors import printable, titled
+from deogen.variants.errors import listed, printable, titled
 from deogen.variants.readers.records import Reading
 from deogen.variants.residues import decode, encode
 from deogen.variants.substitution import change_texts
@@ -219,6 +219,8 @@ def _heading(scan: Scan, inputs: Descriptors) -> str:
         f"Other rows: {causes}." if causes else "",
         scan.setup.naming,
     ]
+    if wild := np.array(assay.changes)[tamed(rows.value) != rows.value].tolist():
+        lines.append(f"The fit pulls in the outlying scores of {listed(wild)}; check them.")
     if inputs.side_chains is not None:
         placed = np.isfinite(inputs.side_chains[np.unique(rows.index), 0])
         lines.append(f"The structure holds {placed.sum():,} of the measured positions.")

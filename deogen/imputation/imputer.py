@@ -43,14 +43,22 @@ class Measurements:
         return type(self)(*(None if c is None else c[rows] for c in vars(self).values()))  # type: ignore[arg-type]
 
 
+def tamed(values: Array) -> Array:
+    """With wild outliers, such as -999 for a gap, pulled in: they would drag other estimates."""
+    tail = 1 + len(values) // 100
+    low, high = np.sort(values)[[tail, -tail - 1]]
+    return values.clip(2 * low - high, 2 * high - low) if high > low else values
+
+
 class Scale:
     """A rising map from a scan's values to the process's, half by rank and half by size.
 
-    Ranks keep outliers and long tails from ruling the fit. Sizes keep the noise within a narrow
+    Ranks keep long tails from ruling the fit. Sizes keep the noise within a narrow
     peak from being stretched.
     """
 
     def __init__(self, values: Array) -> None:
+        values = tamed(values)
         self._values, counts = np.unique(values, return_counts=True)
         rank = (np.cumsum(counts) - counts / 2) / len(values)
         spread = np.clip(values, *np.quantile(values, [0.02, 0.98])).std() or values.std() or 1
@@ -63,7 +71,8 @@ class Scale:
 
     def variance(self, values: Array, error: Array) -> Array:
         """Of measurements with these standard errors. The range of the scan must not cap it."""
-        ends = np.clip([values - error, values + error], self._values[0], self._values[-1])
+        bounds = self._values[[0, -1]]
+        ends = np.clip(values.clip(*bounds) + np.stack([-error, error]), *bounds)
         slope = np.diff(self.forward(ends), axis=0)[0] / np.diff(ends, axis=0)[0].clip(1e-300)
         return (slope * error) ** 2
 

@@ -71,7 +71,10 @@ def test_a_structure_is_used_if_it_is_of_the_scanned_stretch(impute, rows, tmp_p
 
 def test_a_scan_of_noise_is_said_to_be_unpredictable(impute, rows, tmp_path):
     noise = rows.assign(growth=np.random.default_rng(0).permutation(rows.growth))
-    assert "predicts little of this scan on random rows" in impute(noise, output="out.json")[2]
+    noise.iloc[0, 1] = -999
+    summary = impute(noise, output="out.json")[2]
+    assert "predicts little of this scan on random rows" in summary
+    assert f"outlying scores of '{rows.variant.iloc[0]}';" in summary
     assert json.loads((tmp_path / "out.json").read_text())[0]["measured"] is None
 
 

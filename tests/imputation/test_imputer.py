@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deogen.imputation.imputer import HALF_WIDTH, Imputer, Scale
+from deogen.imputation.imputer import HALF_WIDTH, Imputer, Scale, tamed
 from deogen.imputation.likeness import Descriptors, kernel_for
 from deogen.imputation.process import Estimate
 from deogen.imputation.scan_table import read_scan
@@ -30,10 +30,10 @@ def estimate(inputs, given, wanted):
 
 @given(st.lists(st.integers(-(10**6), 10**6), min_size=2, unique=True))
 def test_the_scale_keeps_the_order_and_goes_back(numbers):
-    values = np.sort(numbers) / 7
-    scale = Scale(values)
+    values = tamed(np.sort(numbers) / 7)
+    scale = Scale(np.array(numbers) / 7)
     mapped = scale.forward(values)
-    assert (np.diff(mapped) > 0).all()
+    assert np.array_equal(np.sign(np.diff(mapped)), np.sign(np.diff(values)))
     assert scale.back(Estimate(mapped, 0 * mapped)).mean == pytest.approx(values, abs=1e-6)
 
 
