@@ -77,11 +77,11 @@ def train(
 ) -> None:
     """Cross-validate, fit and calibrate a model; write it with its card."""
     from deogen.features.atlas import open_atlas
+    from deogen.features.own_tables import read_feature_tables
     from deogen.model import training
     from deogen.model.card import card_lines
     from deogen.model.export import prepare_folder, write_trained
     from deogen.model.selection import unused
-    from deogen.sources.feature_tables import read_feature_tables
     from deogen.sources.labels import read_labels
     from deogen.sources.screens import left_out_lines, read_training_scans
 

@@ -12,6 +12,7 @@ import pytest
 import deogen
 from deogen.features.atlas import shipped_atlas
 from deogen.features.layers import FIRST_RELEASE
+from deogen.features.own_tables import read_feature_tables
 from deogen.io.archives import save_archive
 from deogen.model import forest, learner
 from deogen.model.export import write_trained
@@ -20,7 +21,6 @@ from deogen.model.training import train
 from deogen.prediction.predictor import Predictor, load_predictor
 from deogen.prediction.stand_in import median_gene
 from deogen.sources.assay import Assay
-from deogen.sources.feature_tables import read_feature_tables
 from deogen.sources.labels import read_labels
 from deogen.stats import auc
 from deogen.variants.proteome import NOT_IN_PROTEOME, human_proteome

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from deogen.errors import UnusableFileError
-from deogen.sources.feature_tables import read_feature_tables
+from deogen.features.own_tables import read_feature_tables
 from deogen.variants.proteome import human_proteome
 from deogen.variants.substitution import Substitution, Variants
 
