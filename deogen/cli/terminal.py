@@ -22,6 +22,8 @@ def terminal_view(prediction: Prediction, model: Model, *, explain: bool) -> str
     """With `explain`, also every input, its finding, the rank within the protein, and links."""
     protein = prediction.protein
     title = printable(f"{protein.short_name} {prediction.variant}")
+    on_dna = f"  {prediction.transcript}:{prediction.coding_change}"
+    title += printable(on_dna) if prediction.transcript and prediction.coding_change else ""
     verdict = typer.style(prediction.prediction, _COLOURS[prediction.prediction], bold=True)
     facts = [f"score {prediction.score:.3f} (threshold {model.threshold:.3f})"]
     facts += [] if prediction.effect is None else [f"molecular effect {prediction.effect:.2f}"]
@@ -34,6 +36,7 @@ def terminal_view(prediction: Prediction, model: Model, *, explain: bool) -> str
         lines.append(
             f"evidence {prediction.evidence}, points {points}, evidence score {score:.3f}{caveat}"
         )
+    lines += _wrapped(f"Note: {prediction.note}") if prediction.note else []
     lines += ["", *_bars(prediction, model, explain), *_context(prediction, explain)]
     paragraph = _wrapped(prediction.report_text)
     return "\n".join([*lines, "", typer.style("For a report", bold=True), *paragraph])

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from deogen.features.feature import YES_OR_NO, Feature, Finding
-from deogen.features.registry import FEATURES
 from deogen.model.model import Model
 from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
 from deogen.variants.residues import FULL_NAME
@@ -57,7 +56,7 @@ class Explanation(NamedTuple):
 
     drivers: list[Driver]
     reasons: list[Reason]
-    explained: set[str]  # the groups that have a reason, given or not
+    remarks: dict[About, list[str]]  # on pushes that no finding stands behind
 
     def total(self, about: About) -> float:
         return sum(driver.contribution for driver in self.drivers if driver.about == about)
@@ -69,22 +68,14 @@ class Explanation(NamedTuple):
             [one.text for one in self.reasons if one.about == about and one.direction == direction]
             for direction in (_sign(total), -_sign(total))
         )
-        moves = f"{'raises' if total > 0 else 'lowers'} the score by {abs(total):.2f}"
-        opening = f"The {about} {moves if abs(total) >= 0.005 else 'does not move the score'}."
+        if abs(total) < NOTABLE / 2:
+            opening = f"The {about} leaves the score where it is, on balance."
+            return " ".join([opening, *agreeing, *opposing, *self.remarks[about]])
+        opening = (
+            f"The {about} {'raises' if total > 0 else 'lowers'} the score by {abs(total):.2f}."
+        )
         against = ["Against that:", *opposing] if opposing else []
-        return " ".join([opening, *agreeing, *against, *self._unexplained(about)])
-
-    def _unexplained(self, about: About) -> list[str]:
-        """The largest push that no finding stands behind, which it would mislead to leave out."""
-        for one in self.drivers:
-            large = one.about == about and abs(one.contribution) >= _LARGE
-            if large and one.value is not None and one.code not in self.explained:
-                whole = FEATURES[one.code].scope == "protein"
-                why = (
-                    "mostly describes the whole protein" if whole else "has no simple reading here"
-                )
-                return [f'Of the total, {one.contribution:+.2f} is from "{one.name}", which {why}.']
-        return []
+        return " ".join([opening, *agreeing, *against, *self.remarks[about]])
 
 
 def explain(
@@ -96,7 +87,7 @@ def explain(
     homologs: int,
 ) -> Explanation:
     """`inputs` are one variant's, by code, in the model's order; `domain` names its domain."""
-    values = values_for_findings(inputs, homologs)
+    values = values_for_findings(model, inputs, homologs)
     row = model.scorer.inputs.filled(np.array([[values[code] for code in inputs]], np.float32))
     _, (shares,) = model.scorer.forest.explain(row, np.arange(len(inputs)))
     share_of = dict(zip(inputs, shares.tolist(), strict=True))
@@ -142,13 +133,20 @@ def explain(
                 break
     drivers.sort(key=lambda driver: (driver.about == "gene", -abs(driver.contribution)))
     ranked = [reasons[driver.code] for driver in drivers if driver.code in reasons]
-    return _shortened(Explanation(drivers, ranked, set(reasons)))
+    unexplained = [one for one in drivers if one.code not in reasons and one.value is not None]
+    remarks = {
+        about: _remarks(model, [one for one in unexplained if one.about == about])
+        for about in _MOST_REASONS
+    }
+    return _shortened(Explanation(drivers, ranked, remarks))
 
 
-def values_for_findings(inputs: Mapping[str, float | None], homologs: int) -> Mapping[str, float]:
+def values_for_findings(
+    model: Model, inputs: Mapping[str, float | None], homologs: int
+) -> Mapping[str, float]:
     """NaN for what is missing or no input. A feature also answers for the one that it replaces."""
     known = {code: value for code, value in inputs.items() if value is not None}
-    older = {FEATURES[code].replaces: value for code, value in known.items()}
+    older = {one.replaces: known[one.code] for one in model.features if one.code in known}
     return defaultdict(lambda: math.nan, older | known | {"FA": homologs})
 
 
@@ -157,7 +155,25 @@ def shown(feature: Feature, value: float | None) -> str:
         return "missing"
     if feature.unit == YES_OR_NO:
         return "yes" if value else "no"
-    return f"{round(value, 2):zg} ({feature.unit})"
+    return f"{round(value, 2):zg} ({feature.unit})" if feature.unit else f"{value:zg}"
+
+
+def _remarks(model: Model, unexplained: list[Driver]) -> list[str]:
+    """The user's own features, and the largest other push, which it would mislead to leave out."""
+    own = {feature.code for feature in model.own_features}
+    remarks = [
+        f"Your feature {one.name} is {one.shown}, and adds {one.contribution:+.2f}."
+        for one in unexplained
+        if one.code in own and abs(one.contribution) >= NOTABLE
+    ]
+    of_protein = {group.code for group in model.groups if group.scope == "protein"}
+    for one in unexplained:
+        if one.code not in own and abs(one.contribution) >= _LARGE:
+            whole = one.code in of_protein
+            why = "mostly describes the whole protein" if whole else "has no simple reading here"
+            share = f"Of the total, {one.contribution:+.2f}"
+            return [*remarks, f'{share} is from "{one.name}", which {why}.']
+    return remarks
 
 
 def _shortened(explanation: Explanation) -> Explanation:

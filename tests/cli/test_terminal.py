@@ -18,3 +18,9 @@ def test_explain_adds_every_input_the_rank_and_links(run):
     plain, full = (run("predict", "HRAS", "G12V", *flag)[1] for flag in ([], ["--explain"]))
     for part in ("Synonymous constraint:", "Scores higher than", "https://alphafold.ebi.ac.uk"):
         assert part in full and part not in plain
+
+
+def test_the_dna_change_and_the_note_come_before_the_bars(run):
+    assert "NM_005343.4:c.35G>T" in run("predict", "HRAS:c.35G>T")[1].splitlines()[0]
+    heading = run("predict", "TP53", "T125M")[1].split("\n\n")[0]
+    assert deogen.predict("TP53", "T125M").note in " ".join(heading.split())

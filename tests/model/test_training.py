@@ -310,6 +310,7 @@ def test_a_planted_feature_is_a_gain_and_noise_is_none(
     after = deogen.predict(row.accession, row.variant, model=moved)
     assert (after.score, list(after.contributions)) == (before.score, ["PR", "LM", "AA", used])
     assert after.features[used] == pytest.approx(row[used])
+    assert (f"Your feature {used} is" in after.summary) == (abs(after.contributions[used]) >= 0.01)
     assert deogen.predict("TP53", "R175H", model=moved).features[used] is None
     assert run("report", "TP53", "R175H", "--model", moved, "-o", tmp_path / "r.html")[0] == 0
 

@@ -7,7 +7,7 @@ import pytest
 
 import deogen
 from deogen.features.registry import FEATURES
-from deogen.prediction.explanation import NOTABLE, Driver, Explanation, explain, values_for_findings
+from deogen.prediction.explanation import NOTABLE, explain, values_for_findings
 from deogen.prediction.predictor import load_predictor
 from deogen.prediction.result import predictions_of
 from deogen.sources.labels import read_labels
@@ -25,7 +25,9 @@ def explained(variants):
 
 
 def finding_of(result, code):
-    return FEATURES[code].finding(values_for_findings(result.inputs, result.alignment_depth))
+    return FEATURES[code].finding(
+        values_for_findings(load_predictor().model, result.inputs, result.alignment_depth)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +77,7 @@ def test_on_clinvar_under_one_reason_in_a_hundred_points_against_its_finding(sha
     found = explained(labels.variants)
     holds = defaultdict(list)
     for result, pathogenic in zip(found, labels.pathogenic, strict=True):
-        values = values_for_findings(result.inputs, result.alignment_depth)
+        values = values_for_findings(load_predictor().model, result.inputs, result.alignment_depth)
         for code in result.inputs:
             holds[code, FEATURES[code].finding(values)].append(pathogenic)
     leaning = {key: np.mean(rows) - labels.pathogenic.mean() for key, rows in holds.items()}
@@ -159,11 +161,10 @@ def test_the_paragraph_says_when_uniprot_disagrees():
     assert "UniProt classes it as pathogenic" in replace(result, prediction="benign").report_text
 
 
-def test_a_large_push_without_a_finding_is_still_mentioned():
-    bar = Driver(
-        "FA", "Protein family", -0.2, "change", "length", "Length", 3418, "3418", "", False
-    )
-    assert '-0.20 is from "Protein family"' in Explanation([bar], [], set()).account("change")
+def test_a_large_push_without_a_finding_is_still_mentioned(results):
+    pushed = [result for result in results if abs(result.contributions["FA"]) > 0.1]
+    assert pushed
+    assert all("Of the total, " in result.summary for result in pushed)
 
 
 def test_nothing_is_called_unseen_among_three_homologs():
