@@ -4,7 +4,7 @@ from deogen.features.feature import Feature, Finding
 
 EFFECT = Feature(
     "ME",
-    "Molecular effect",
+    "Impairment in scans",
     "0 to 1",
     "How badly such a change impairs a protein, as learned from mutational scans.",
     None,
