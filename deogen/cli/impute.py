@@ -48,6 +48,8 @@ def impute(
     alt_column: option.AltColumnOption = None,
     sheet: option.SheetOption = None,
     offset: option.OffsetOption = 0,
+    assembly: option.AssemblyOption = None,
+    reference: option.ReferenceOption = None,
     sequence: option.SequenceOption = None,
     alignment: option.AlignmentOption = None,
     homologs: option.HomologsOption = None,

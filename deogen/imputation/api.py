@@ -218,6 +218,7 @@ def _heading(scan: Scan, inputs: Descriptors) -> str:
         f"Scores from {scan.score_column!r}, {errors}; model {scan.setup.predictor.model.label}.",
         f"Other rows: {causes}." if causes else "",
         scan.setup.naming,
+        *scan.remarks,
     ]
     if wild := np.array(assay.changes)[tamed(rows.value) != rows.value].tolist():
         lines.append(f"The fit pulls in the outlying scores of {listed(wild)}; check them.")

@@ -16,7 +16,7 @@ from deogen.errors import DeogenError, UnusableFileError, UsageError
 from deogen.imputation.imputer import Measurements
 from deogen.imputation.process import Array
 from deogen.io.tables import plain_name
-from deogen.prediction.batch import frame_source
+from deogen.prediction.batch import Run, Tally, frame_source
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.sources.assay import MAX_MISMATCHED, Assay, mismatch, plain_stem
 from deogen.sources.scans import NotNumbersError, numbers
@@ -35,7 +35,7 @@ from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading, Record, Source
 from deogen.variants.readers.tables import POSITION
 from deogen.variants.residues import UNKNOWN, encode
-from deogen.variants.resolution import Outcome
+from deogen.variants.resolution import Outcome, Resolved
 from deogen.variants.substitution import Substitution
 
 SCORE = ("score", "fitness", "DMS_score", "function_score")
@@ -57,6 +57,7 @@ class Scan:
     setup: Setup
     score_column: str
     error_column: str  # empty if there is none
+    remarks: list[str]  # such as lines that were no rows, or the assembly that was inferred
 
 
 def read_scan(
@@ -74,16 +75,17 @@ def read_scan(
         setup = set_up(protein, **options)
     except VariantError as error:
         raise UsageError(f"--protein: {error}") from error
-    opened, table = _open(source, setup, reading or Reading())
-    records = list(opened.records)
+    opened, records, table = _open(source, setup, reading or Reading())
+    tally = Tally()
     try:
         if not records:
             raise _ScanError("has no rows")
         score = _score_column(table, score_column)
         errors = _error_column(table, error_column, score)
         value, error_of_row = numbers(table[score]), _errors(table, errors)
-        resolved = setup.resolve([record.mentions for record in records], opened.assembly)
-        outcomes = [outcome for _, outcome in resolved]
+        run = Run(setup, opened._replace(records=iter(records)), False, False, tally)
+        outcomes = [outcome for _, outcome in run.resolved(records)[1]]
+        tally.add(Resolved.of(outcomes))
         if setup.resolver.protein is None:
             setup = set_up(_named_protein(outcomes).accession, **options)
         target = setup.resolver.protein
@@ -99,7 +101,7 @@ def read_scan(
             _moderated(error_of_row[kept]),
         )
         if not average_repeats:
-            _refuse_repeats([str(changes[row]) for row in kept], table.iloc[kept])
+            _refuse_repeats([changes[row] for row in kept], _codons(table, outcomes).iloc[kept])
     except (_ScanError, NotNumbersError) as problem:
         raise unusable(source, str(problem)) from problem
     errors = "" if rows.error is None else errors
@@ -111,21 +113,21 @@ def read_scan(
     name = target.short_name if isinstance(source, pd.DataFrame) else plain_stem(Path(source))
     assay = Assay(name, target.short_name, "human", target.sequence, target, position, rows.mutant)
     assay = replace(assay, measured=rows.value, left_out=dict(+left_out))
-    return Scan(assay, rows, setup, score, errors)
+    return Scan(assay, rows, setup, score, errors, tally.remarks)
 
 
 def _open(
     source: FilePath | pd.DataFrame, setup: Setup, reading: Reading
-) -> tuple[Source, pd.DataFrame]:
+) -> tuple[Source, list[Record], pd.DataFrame]:
     """The variant of each row, and its cells."""
     if isinstance(source, pd.DataFrame):
         opened = frame_source(setup, source, reading)
-        return opened, source.rename(columns=str).reset_index(drop=True)
+        return opened, list(opened.records), source.rename(columns=str).reset_index(drop=True)
     opened = open_variants(Path(source), reading, implied=setup.resolver.protein is not None)
     records = list(opened.records)
     table = pd.DataFrame([record.cells for record in records], dtype=str)
     table = table.rename(columns=dict(enumerate(opened.columns))).rename(columns=str)
-    return opened._replace(records=iter(records)), table
+    return opened, records, table
 
 
 def unusable(source: FilePath | pd.DataFrame, problem: str) -> DeogenError:
@@ -261,12 +263,15 @@ def _other_numbering(
     )
 
 
-def _refuse_repeats(changes: list[str], table: pd.DataFrame) -> None:
+def _codons(table: pd.DataFrame, outcomes: Sequence[Outcome]) -> pd.DataFrame:
+    """What tells apart the changes of DNA that give one substitution."""
+    return table[_called(table, CODON)].assign(resolved=[o.coding_change for o in outcomes])
+
+
+def _refuse_repeats(changes: list[Substitution], codons: pd.DataFrame) -> None:
     """Codons of one substitution are replicates. Other repeats may be different conditions."""
-    codons = table[_called(table, CODON)[:1]].reset_index(drop=True)
-    repeated = pd.concat([pd.Series(changes), codons], axis="columns").duplicated()
-    if repeated.any():
-        names = dict.fromkeys(np.array(changes)[repeated].tolist())
+    rows = codons.assign(substitution=list(map(str, changes)))
+    if names := rows.substitution[rows.duplicated()].unique().tolist():
         raise _ScanError(
             f"has repeated variants ({listed(names)}); if they are replicates, give "
             "--average-repeats, and if they are different conditions, a table for each"

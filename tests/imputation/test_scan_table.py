@@ -69,6 +69,13 @@ def test_codons_are_averaged_and_other_repeats_only_on_request(read):
     assert scores(read(text, average_repeats=True))["S2A"] == 1
 
 
+def test_a_scan_by_coordinate_averages_the_bases_that_give_one_substitution(read):
+    """KRAS c.35G>T, c.183A>C and c.183A>T."""
+    rows = "12,25245350,C,A,1\n12,25227341,T,G,2\n12,25227341,T,A,3\n"
+    scan = read("chrom,pos,ref,alt,score\n" + rows, "KRAS", assembly="GRCh38")
+    assert scores(scan) == {"G12V": 1, "Q61H": 2.5}
+
+
 def test_errors_weight_a_mean_and_an_error_of_zero_is_not_believed(read):
     scan = read("variant,score,SE\nS2A,0,0.1\nS2A,1,1\nD3E,1,0\nQ4P,1,0.1\n", average_repeats=True)
     assert scan.error_column == "SE"
