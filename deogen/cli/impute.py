@@ -84,10 +84,10 @@ def impute(
         )
         results.append(result)
         table = pa.Table.from_pandas(result.table, preserve_index=False)
-        kinds = [
-            (f.name, pa.string() if f.type == pa.large_string() else f.type) for f in table.schema
-        ]
-        yield table.cast(pa.schema(kinds))
+        # Doubles are written to 12 decimals, which is too few for a scale such as molar affinity.
+        is_tiny = result.table.measured.abs().max() < 1e-4
+        kinds = {pa.large_string(): pa.string(), pa.float64(): pa.float32() if is_tiny else None}
+        yield table.cast(pa.schema([(f.name, kinds.get(f.type) or f.type) for f in table.schema]))
 
     write(tables(), output, chosen)
     sys.stdout.flush()

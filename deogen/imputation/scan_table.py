@@ -35,7 +35,7 @@ from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading, Record, Source
 from deogen.variants.readers.tables import POSITION
 from deogen.variants.residues import UNKNOWN, encode
-from deogen.variants.resolution import Outcome, Resolved
+from deogen.variants.resolution import Outcome, Resolved, Resolver
 from deogen.variants.substitution import Substitution
 
 SCORE = ("score", "fitness", "DMS_score", "function_score")
@@ -90,7 +90,7 @@ def read_scan(
             setup = set_up(_named_protein(outcomes).accession, **options)
         target = setup.resolver.protein
         assert target is not None
-        changes, left_out = _changes(records, outcomes, target, setup.resolver.offset)
+        changes, left_out = _changes(records, outcomes, target, setup.resolver)
         kept = [row for row in changes if np.isfinite(value[row])]
         if not kept:
             raise _ScanError(f"has no missense change of {titled(target)} with a score")
@@ -206,7 +206,7 @@ def _named_protein(outcomes: Sequence[Outcome]) -> Protein:
 
 
 def _changes(
-    records: Sequence[Record], outcomes: Sequence[Outcome], protein: Protein, offset: int
+    records: Sequence[Record], outcomes: Sequence[Outcome], protein: Protein, resolver: Resolver
 ) -> tuple[dict[int, Substitution], Counter[str]]:
     """The substitution of each row that is one, and how many of the others have each status."""
     changes, left_out, failed = {}, Counter[str](), {}
@@ -216,7 +216,7 @@ def _changes(
         elif change:
             changes[row] = change
         elif isinstance(error, NotMissenseError):
-            if start := _of_first_methionine(error.change, protein, offset):
+            if start := _of_first_methionine(error.change, protein, resolver):
                 changes[row] = start
             else:
                 left_out["not a single missense change"] += 1
@@ -228,7 +228,7 @@ def _changes(
     ]
     # On another numbering some residues agree by chance, and would take the wrong scores.
     if len(misplaced) > MAX_MISMATCHED * (len(changes) + len(misplaced)):
-        raise _ScanError(_other_numbering(records, protein, offset, failed[misplaced[0]]))
+        raise _ScanError(_other_numbering(records, protein, resolver.offset, failed[misplaced[0]]))
     if len(failed) > len(changes):
         row, error = next(iter(failed.items()))
         raise _ScanError(
@@ -238,10 +238,12 @@ def _changes(
     return changes, left_out
 
 
-def _of_first_methionine(text: str, protein: Protein, offset: int) -> Substitution | None:
+def _of_first_methionine(text: str, protein: Protein, resolver: Resolver) -> Substitution | None:
     """To the resolver it is a start loss, but a scan can measure it, as behind a tag."""
     found = re.search(r"(?:M|Met)1([a-z]+)\)?$", text, re.IGNORECASE)
-    if found and offset >= 0 and protein.sequence[offset : offset + 1] == "M":
+    offset, covered = resolver.offset, resolver.covered
+    fits = offset >= 0 and protein.sequence[offset : offset + 1] == "M"
+    if found and fits and (covered is None or covered[offset]):
         with suppress(VariantError):
             return parse_change(f"M2{found[1]}")._replace(position=1 + offset)
     return None

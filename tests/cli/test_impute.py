@@ -59,6 +59,12 @@ def test_every_substitution_is_written_as_python_gives_it(impute, rows, tmp_path
     assert "predicts little" not in summary
 
 
+def test_a_tiny_scale_keeps_its_digits(impute, rows, tmp_path):
+    impute(rows[:40].assign(growth=rows.growth * 1e-14), output="out.csv")
+    written = pd.read_csv(tmp_path / "out.csv").measured.dropna() * 1e14
+    assert written.tolist() == pytest.approx(rows.growth[:40].tolist())
+
+
 def test_a_structure_is_used_if_it_is_of_the_scanned_stretch(impute, rows, tmp_path):
     sequence = "".join(deogen.scan("SUMO1").wild_type[::19])
     part, other = (
