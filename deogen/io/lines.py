@@ -210,6 +210,16 @@ class _Stream(io.RawIOBase):
     def __init__(self, file: io.BufferedReader) -> None:
         self._file, self._last = file, b""
         self.start = self._unread = file.read(len(_BGZF_END))
+        self._is_bgzf = self.start[:4] + self.start[12:14] == _BGZF_END[:4] + b"BC"
+        if self._is_bgzf and file.seekable():  # so as to refuse it before any work
+            place = file.tell()
+            file.seek(-len(self.start), os.SEEK_END)
+            self._check_end(file.read())
+            file.seek(place)
+
+    def _check_end(self, last: bytes) -> None:
+        if self._is_bgzf and last != _BGZF_END:
+            raise EOFError("it is cut short: bgzip's end-of-file block is missing")
 
     def readable(self) -> bool:
         return True
@@ -219,9 +229,8 @@ class _Stream(io.RawIOBase):
         buffer[: len(data)] = data
         size = len(data) or self._file.readinto(buffer)
         self._last = (self._last + bytes(buffer[:size][-len(_BGZF_END) :]))[-len(_BGZF_END) :]
-        is_bgzf = self.start[:4] + self.start[12:14] == _BGZF_END[:4] + b"BC"
-        if not size and is_bgzf and self._last != _BGZF_END:
-            raise EOFError("it is cut short: bgzip's end-of-file block is missing")
+        if not size:
+            self._check_end(self._last)
         return size
 
 

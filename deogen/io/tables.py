@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from deogen.errors import UnusableFileError
-from deogen.io.lines import LONGEST_LINE, Account, Fate, Item, TextFile, at_most
+from deogen.io.lines import LONGEST_LINE, Account, Fate, FileTooLargeError, Item, TextFile, at_most
 from deogen.io.sheets import WORKBOOK_SUFFIXES, Row, parquet_rows, workbook_sheets
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Page:
     def __init__(
         self, path: Path, clues: Clues, sheet: str | None = None, most_bytes: int | None = None
     ) -> None:
-        self.path, self._clues = path, clues
+        self.path, self._clues, self._most_bytes = path, clues, most_bytes
         self.text = None if is_typed(path) else TextFile(path, most_bytes)
         if self.text:
             self.account = self.text.account
@@ -130,6 +130,11 @@ class Page:
         fitted = self._fitted(header, chain(first, rows), delimiter)
         return Table(distinct(header), fitted, account=self.account)
 
+    def check_size(self, columns: int) -> None:
+        """A short line is filled up to the header's width, and an empty cell takes bytes too."""
+        if self._most_bytes and columns * self.account.total > self._most_bytes:
+            raise FileTooLargeError(self.path, self._most_bytes)
+
     def _fitted(
         self, header: Row, rows: Iterable[tuple[int, Row]], delimiter: str
     ) -> Iterator[NumberedRow]:
@@ -149,6 +154,7 @@ class Page:
             row = NumberedRow(cells)
             row.line, fates[number] = number, Fate.ROW
             if len(row) < width:
+                self.check_size(width)
                 if not short and whole >= _ROWS_THAT_SHOW_A_PROGRAM:
                     self._check_not_cut(number)
                 row += [""] * (width - len(row))

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Unpack
@@ -20,7 +19,7 @@ from deogen.io.sorting import sorted_tables
 from deogen.model.calibration import Withheld
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.prediction.table import Results, flat
-from deogen.variants.assembly import MOST_CHANGES, settle_assembly
+from deogen.variants.assembly import MOST_CHANGES
 from deogen.variants.errors import (
     HOW_TO_GET_SEQUENCE,
     OK,
@@ -30,32 +29,25 @@ from deogen.variants.errors import (
     UnsupportedError,
     VariantError,
     joined,
-    titled,
 )
-from deogen.variants.genome import ASSEMBLIES, chromosome_number, genome_map
-from deogen.variants.hgvs import GenomicChange
-from deogen.variants.notation import Mention, is_nucleotide_level, parse_change
+from deogen.variants.genome import ASSEMBLIES
+from deogen.variants.notation import Mention
 from deogen.variants.outcome import Outcome
-from deogen.variants.pairwise import offset_votes
 from deogen.variants.phase import Call, Calls
 from deogen.variants.readers.columns import SAMPLE_ROWS, Layout
 from deogen.variants.readers.formats import open_variants
+from deogen.variants.readers.positions import assembly_of, check_numbering, unplaced
 from deogen.variants.readers.records import OTHER_GENOME, Earlier, Reading, Record, Source
 from deogen.variants.readers.vcf import Vcf
 from deogen.variants.readers.vcf_blocks import Block, NonCoding, blocks_of, first_coding_records
-from deogen.variants.resolution import Resolved, Resolver
+from deogen.variants.resolution import Resolved
 
 if TYPE_CHECKING:
     import pandas as pd
 
 BATCH_ROWS = 20_000
 _BATCH_BYTES = 32 << 20
-_FEWEST_SITES = 5
-_AGREEMENT = 0.75
-_UNANNOTATED = UnsupportedError(
-    "This allele has no annotation, and the file's coordinates are not those of GRCh38 or GRCh37; "
-    "annotate it on its own genome, or lift it over."
-)
+_BY_COORDINATE = "The annotation lacks this gene, so it was found by the coordinate."
 _NOT_UNDERSTOOD = {UnreadableError.status, UnknownProteinError.status, UnsupportedError.status}
 
 
@@ -230,8 +222,8 @@ class Run:
             self._first = _next_batch(source.records)
             sample, total = self._first, 0
         if source.from_assay:
-            _check_numbering(setup.resolver, sample)
-        self.assembly, tally.assembly_note = _assembly(setup.resolver, source, sample, total)
+            check_numbering(setup.resolver, sample)
+        self.assembly, tally.assembly_note = assembly_of(setup.resolver, source, sample, total)
 
     def batches(self) -> Iterator[Rows]:
         """At least one, even for no rows."""
@@ -291,6 +283,7 @@ class Run:
 
         has_calls = any(record.calls for record in records)
         chosen = self._resolve(records, calls if has_calls else None)
+        self._look_in_other_genes(records, chosen)
         for row, record in enumerate(records):
             if record.earlier:
                 chosen[row] = chosen[row][0], _as_before(chosen[row][1], record.earlier)
@@ -300,12 +293,32 @@ class Run:
         self._tally.left_out += len(records) - len(kept)
         return [records[row] for row in kept], [chosen[row] for row in kept]
 
+    def _look_in_other_genes(
+        self, records: Sequence[Record], chosen: list[tuple[Mention, Outcome]]
+    ) -> None:
+        """An annotation may be for one gene alone, as with `vep --pick`, and miss a coding one."""
+        doubted = [
+            row
+            for row, (mention, outcome) in enumerate(chosen)
+            if mention.terms and mention.dna and not outcome.coding
+        ]
+        if not doubted or self.assembly not in ASSEMBLIES:
+            return
+        settled = {mention.dna for mention, outcome in chosen if outcome.coding}
+        rows = {(records[row].line or -row, chosen[row][0].dna): row for row in reversed(doubted)}
+        rows = {(line, dna): row for (line, dna), row in rows.items() if dna not in settled}
+        found = self._setup.resolve([[Mention("", "", dna=dna)] for _, dna in rows], self.assembly)
+        for row, (_, outcome) in zip(rows.values(), found, strict=True):
+            if outcome.protein and outcome.canonical and outcome.coding:
+                note = joined(outcome.note, _BY_COORDINATE)
+                chosen[row] = chosen[row][0], outcome._replace(note=note)
+
     def _resolve(
         self, records: Sequence[Record], calls: Calls | None = None
     ) -> list[tuple[Mention, Outcome]]:
         if self.assembly != OTHER_GENOME:
             return self._setup.resolve([r.mentions for r in records], self.assembly, calls)
-        mentions = [list(map(_unplaced, record.mentions)) for record in records]
+        mentions = [list(map(unplaced, record.mentions)) for record in records]
         return self._setup.resolve(mentions, self._source.assembly, calls)
 
     def kinds(self, rows: NonCoding) -> Results:
@@ -356,49 +369,6 @@ def _adjoin(one: Record, other: Record) -> bool:
     return bool(one.calls and first and second and abs(first.position - second.position) < 3)
 
 
-def _assembly(
-    resolver: Resolver, source: Source, sample: Sequence[Record], total: int
-) -> tuple[str, str]:
-    """The assembly, if it shows, and how it was inferred.
-
-    Coordinates alone need one. Beside protein changes, those that fit neither are no check.
-    """
-    given, mentions = resolver.assembly, [record.mentions[0] for record in sample]
-    if given and source.contigs in ASSEMBLIES and source.contigs != given:
-        raise UsageError(f"The file's contigs are those of {source.contigs}, not of {given}.")
-    stated = given or source.assembly
-    unknown = OTHER_GENOME if source.contigs == OTHER_GENOME else ""
-    changes = [m.dna for m in mentions if m.dna and m.dna.assembly in ("", source.assembly)]
-    if not changes:
-        return stated or unknown, ""
-    try:
-        near = _near_coding(changes)
-        assembly, note = settle_assembly(near, stated, resolver.bases, total or len(changes))
-    except UsageError:
-        is_bare = (m.dna and (not m.change or is_nucleotide_level(m.change)) for m in mentions)
-        if given or resolver.bases.reference or (source.account and all(is_bare)):
-            raise
-        return OTHER_GENOME if stated else unknown, ""
-    # If nothing is coding so far, either assembly would do, but not for the rest of the file.
-    return assembly if stated or note else unknown, note
-
-
-def _unplaced(mention: Mention) -> Mention:
-    """Without its coordinate, which is on neither assembly."""
-    if not mention.dna or mention.dna.assembly:
-        return mention
-    is_bare = not (mention.change or mention.terms or mention.coding or mention.error)
-    return mention._replace(dna=None, error=_UNANNOTATED if is_bare else mention.error)
-
-
-def _near_coding(changes: Sequence[GenomicChange]) -> list[GenomicChange]:
-    """Those that are so on either assembly."""
-    contigs = np.array([chromosome_number(change.chromosome) for change in changes], int)
-    first = np.array([min(change.position, 1 << 40) for change in changes], int)
-    near = [genome_map(name).near_coding(contigs, first, first) for name in ASSEMBLIES]
-    return [changes[row] for row in np.flatnonzero(np.any(near, axis=0)).tolist()]
-
-
 def _as_before(outcome: Outcome, earlier: Earlier) -> Outcome:
     return outcome._replace(
         transcript=earlier.transcript,
@@ -434,27 +404,6 @@ def _apart(names: Sequence[str], clashing: set[str]) -> list[str]:
             taken.add(name)
         result.append(name)
     return result
-
-
-def _check_numbering(resolver: Resolver, records: Sequence[Record]) -> None:
-    """Refuse an assay that is numbered along a fragment: some residues would match by chance."""
-    protein = resolver.protein
-    if protein is None or resolver.transcript:
-        return
-    sites = set()
-    for record in records:
-        with suppress(VariantError):
-            sites.add(parse_change(record.mentions[0].change)[:2])
-    votes = offset_votes(sites, protein.sequence)
-    if len(sites) < _FEWEST_SITES or votes[resolver.offset] >= _AGREEMENT * len(sites):
-        return
-    best = max(votes, key=votes.__getitem__, default=0)
-    fits = votes[best] >= _AGREEMENT * len(sites)
-    advice = f"they fit with --offset {best}" if fits else "check that this is the assay's target"
-    raise UsageError(
-        f"Only {votes[resolver.offset]} of the file's first {len(sites)} reference residues are "
-        f"those of {titled(protein)}; {advice}."
-    )
 
 
 def as_frame(tables: Iterable[pa.Table]) -> "pd.DataFrame":

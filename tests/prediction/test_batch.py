@@ -95,3 +95,56 @@ def test_paths_may_be_text(tmp_path):
     (tmp_path / "list.txt").write_text("TP53 R175H\n")
     write(predict_file(str(tmp_path / "list.txt")), str(tmp_path / "results.tsv"), "tsv")
     assert read_table(str(tmp_path / "results.tsv")).accession.tolist() == ["P04637"]
+
+
+def test_an_annotation_for_another_gene_does_not_hide_a_missense_change(predicted):
+    header = "build,chr,pos,ref,alt,gene,consequence,HGVSp"
+    rows = ["hg38,17,7676230,G,A,WRAP53,upstream_gene_variant,", "hg38,17,7677000,G,A,TP53,intron,"]
+    table = predicted([header, *rows]).to_pydict()
+    assert (table["gene"], table["variant"]) == (["TP53", "TP53"], ["P47S", None])
+    assert "found by the coordinate" in table["note"][0]
+
+
+def test_a_tables_changes_in_one_codon_are_judged_together_within_a_sample(predicted):
+    rows = ["a,17,7676229,G,T", "a,17,7676230,G,A", "b,17,7676230,G,A"]
+    notes = predicted(["sample,chr,pos,ref,alt", *rows], assembly="GRCh38")["note"].to_pylist()
+    assert ["may be in phase" in (note or "") for note in notes] == [True, True, False]
+
+
+def test_a_position_that_a_spreadsheet_rounded_is_not_read(predicted):
+    table = predicted(["chr,pos,ref,alt", "17,7.67623E+06,G,A"], assembly="GRCh38")
+    assert "a position with all its digits" in table["reason"][0].as_py()
+
+
+@pytest.mark.parametrize(
+    ("contig", "assembly", "outcome"),
+    [
+        ("17,length=83257441", None, "P47S"),
+        ("17", None, "P47S"),
+        ("17,length=83257441", "GRCh37", "contigs are those of GRCh38"),
+        ("17,length=81195210", None, "outside the coding"),
+    ],
+)
+def test_the_assembly_of_a_raw_vcf(predicted, contig, assembly, outcome):
+    lines = ["#CHROM POS ID REF ALT QUAL FILTER INFO", "17 7676230 . G A . . ."]
+    lines = ["##fileformat=VCFv4.2", f"##contig=<ID={contig}>", *lines]
+    try:
+        found = predicted(
+            [line.replace(" ", "\t") for line in lines], assembly=assembly
+        ).to_pylist()
+    except UsageError as error:
+        found = error
+    assert outcome in str(found)
+
+
+@pytest.mark.parametrize(
+    ("lines", "unusable"),
+    [
+        (["gene,change", "NOSUCH,R175H", "TP53,what"], True),
+        (["gene,change", "NOSUCH,R175H", "TP53,R213*"], False),
+        (["gene,change"], False),
+    ],
+)
+def test_a_file_is_unusable_if_none_of_its_rows_is_understood(predicted, lines, unusable):
+    predicted(lines, tally=(tally := Tally()))
+    assert tally.is_unusable == unusable

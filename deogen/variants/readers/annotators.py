@@ -82,6 +82,7 @@ def vep_mention(fields: Fields) -> Mention:
     gene = _gene(fields.get("SYMBOL", ""), fields.get("Gene", ""))
     protein_id, _, change = decoded(fields.get("HGVSp", "")).rpartition(":")
     position, residues = fields.get("Protein_position", ""), fields.get("Amino_acids", "")
+    position = position.removesuffix(".0")  # as pandas saves a column with gaps
     if residues and not change:
         before, slash, after = residues.partition("/")
         first = re.split("[-/]", position)[0]

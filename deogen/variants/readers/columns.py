@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from deogen.errors import UsageError
 from deogen.io.sheets import UNCALCULATED, Row
@@ -19,6 +20,7 @@ from deogen.variants.notation import (
     split_names,
     transcript_id,
 )
+from deogen.variants.phase import Call
 from deogen.variants.readers.annotators import maf_mentions
 from deogen.variants.readers.coordinates import Coordinates, whole_number
 from deogen.variants.readers.exports import export_reader, is_own
@@ -36,6 +38,7 @@ from deogen.variants.readers.tables import (
     POSITION,
     PROTEIN,
     REF,
+    SAMPLE,
     TERMS,
     TRANSCRIPT,
     is_change,
@@ -78,7 +81,7 @@ class Layout:
         self._splice_tests = [(i, test) for i, n in enumerate(header) if (test := splice_test(n))]
         self.from_assay = ("hgvspro" in names or "dmsscore" in names) and not is_own(header)
         self._coordinates = Coordinates(header, sample)
-        self.assembly = self._coordinates.assembly
+        self.assembly, self._samples = self._coordinates.assembly, self._all(SAMPLE)
         is_named = reading.change_column or reading.position_column
         export = None if is_named else export_reader(header, sample)
         self._is_own = bool(export) and is_own(header)
@@ -244,12 +247,18 @@ class Layout:
             mentions = placed(mentions, dna)
             if self._read == self._plain and not mentions[0].change:
                 text = ":".join(map(str, dna[:4]))
+        elif wants_dna and not (mentions[0].change or mentions[0].terms or mentions[0].error):
+            mentions = [self._coordinates.fault_in(row)]
+        calls = None
+        if self._samples and (mentions[0].dna or mentions[0].coding):
+            sample = first_value(row, self._samples)
+            calls = partial(list, [Call(sample, (True, False))]) if sample else None
         splicing = marks_splicing("\t".join(row)) or any(
             m.terms and marks_splicing(m.terms) for m in mentions
         )
         for column, test in self._splice_tests:
             splicing = splicing or test(row[column])
-        return Record(text, mentions, cells, splicing, line_of(row))
+        return Record(text, mentions, cells, splicing, line_of(row), calls)
 
     def _plain(self, row: Row, terms: str) -> Record:
         protein, change = first_value(row, self._proteins), self._text(row, self._change)

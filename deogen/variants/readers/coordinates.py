@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from deogen.io.sheets import Row
 from deogen.io.tables import plain_name
+from deogen.variants.errors import UnreadableError, quoted
 from deogen.variants.hgvs import GenomicChange
+from deogen.variants.notation import Mention
 from deogen.variants.readers.records import assembly_named_in
 from deogen.variants.readers.tables import (
     ALT_BASES,
@@ -38,6 +40,8 @@ class Coordinates:
         by_content = Counter(tuple(site_columns(row)) for row in sample).most_common(1)
         options = [named, *(list(columns) for columns, _ in by_content)]
         self.columns = next(filter(fit, options), [])
+        if not self.columns and len(named) == 4 and _hold_bases(sample, named[2:]):
+            self.columns = named  # so that each row can say what is wrong with its position
         self._other_allele = first(["tumorseqallele1"])
         self._builds = first(ASSEMBLY)
         builds = {self._assembly_of(row) for row in sample} - {""}
@@ -48,11 +52,21 @@ class Coordinates:
             return _BUILDS.get(row[column]) or assembly_named_in(row[column][:50])
         return ""
 
+    def fault_in(self, row: Row) -> Mention:
+        text = quoted(":".join(row[column] for column in self.columns))
+        problem = f"{text} is not a chromosome, a position with all its digits, and two alleles."
+        return Mention("", "", error=UnreadableError(problem))
+
     def change_in(self, row: Row) -> GenomicChange | None:
         columns = self.columns
         if self._other_allele and row[columns[2]] == row[columns[3]]:
             columns = columns[:3] + self._other_allele  # in a MAF, either may be the new one
         return _change_in(row, columns, self._assembly_of(row))
+
+
+def _hold_bases(sample: Sequence[Row], columns: Sequence[int]) -> bool:
+    cells = [row[column].upper() for row in sample for column in columns]
+    return 2 * sum(bool(_ALLELE.fullmatch(cell)) for cell in cells) > len(cells)
 
 
 def _change_in(row: Row, columns: Sequence[int], assembly: str) -> GenomicChange | None:

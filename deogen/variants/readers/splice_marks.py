@@ -10,7 +10,7 @@ _YES = {"1", "true", "yes", "y", "x", "+", "high", "likely", "possible", "affect
 # The words also stand in denials, and in the names and descriptions of genes.
 _MARK = re.compile(
     r"(?<!\bno )(?<!\bnot )(?<!\bnon[ _-])(?<!\bnon)(?<!alternative[ _])(?<!no effect on )"
-    r"splic(?!e[\W_]?ai|eosom|ed\b|\w*[ _](?:factor|regulat|endonucl|ligase|isoform))"
+    r"splic(?!e[\W_]?ai|eosom|ed\b|\w{0,5}[ _](?:factor|regulat|endonucl|ligase|isoform))"
 )
 
 

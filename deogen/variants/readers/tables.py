@@ -56,6 +56,7 @@ ALT_BASES = _names(
     "alternate_allele_vcf tumor_seq_allele2 alternate_allele alt_allele variant_allele "
     "alternative_allele tumor_allele alt alternate alternative var"
 )
+SAMPLE = _names("tumor_sample_barcode sample_id sample sample_name patient_id patient individual")
 ASSEMBLY = _names("ncbi_build assembly genome_build build reference_genome genome")
 OF_BASES_TOO = _names("position pos reference ref alternate alt")
 MAYBE_CHANGE = _names("protein name id input")
@@ -105,8 +106,11 @@ def read_table(path: Path | str) -> "pd.DataFrame":
 
 def open_table(path: Path) -> Table:
     """Stream any table, whatever its columns are called."""
-    if table := table_on(Page(path, _AnyTable(Reading()))):
+    page = Page(path, _AnyTable(Reading()))
+    if table := table_on(page):
         return table
+    if any(map(holds_variant, page.cells()[1])):
+        return page.headless_table()
     raise UnusableFileError(path, "holds no table.")
 
 
@@ -151,10 +155,12 @@ class VariantClues(Clues):
 
 
 class _AnyTable(VariantClues):
-    """One that always has a header, and may hold scores or an index rather than variants."""
+    """One that may hold scores or an index, so that its header can have any names."""
 
     def may_be_header(self, rows: Sequence[Row], index: int) -> bool:
-        return True
+        """A column may be called `T47D`, but then has no such names below it."""
+        pairs = zip(rows[index], rows[min(index + 1, len(rows) - 1)], strict=False)
+        return not any(holds_variant([name]) and holds_variant([cell]) for name, cell in pairs)
 
 
 def is_header(row: Row, reading: Reading) -> int:

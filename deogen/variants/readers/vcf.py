@@ -39,6 +39,7 @@ OUR_PREFIX = "DEOGEN_"
 MOST_ALLELES = 1000
 _OF_TRANSCRIPT = ["SYMBOL", "Consequence", "Protein_change"]
 _MOST_CELLS = 20_000_000  # in the rows of one record
+_MOST_PAIRINGS = 2_000_000  # of an allele with a value in INFO
 _WHOLE_ENTRY = "|"  # a name that no field can have
 # Of chromosomes 1 to 22, X and Y.
 _LENGTHS = {
@@ -68,7 +69,7 @@ class Vcf:
     def __init__(self, page: Page, info: Sequence[str] = ()) -> None:
         assert page.text
         self.text: TextFile = page.text
-        top = page.top
+        top, self._check_size = page.top, page.check_size
         end = next((i for i, line in enumerate(top) if _is_column_line(line)), None)
         if end is None or not all(line.startswith("#") for line in top[:end] if "\t" in line):
             raise UnusableFileError(
@@ -144,6 +145,8 @@ class Vcf:
         if number == self.text.unended_line and self._is_cut(cells):
             raise cut_short(self.text.path, number)
         self.text.account.fates[number] = Fate.ROW
+        if len(cells) < self.width:
+            self._check_size(self.width)
         if problem := self._fault(cells):
             mention = self._bare(Mention("", "", error=UnreadableError(f"Line {number} {problem}")))
             blank = [""] * (len(FIXED) + 1 + len(self.site_info) + len(self.samples))
@@ -168,8 +171,9 @@ class Vcf:
                 f"has {len(cells)} columns and the header {self.width}, so its genotypes may be "
                 "other samples'; repair the line."
             )
-        if cells[4].count(",") >= MOST_ALLELES:
-            return f"has over {MOST_ALLELES:,} alleles, which is the limit; split it."
+        alleles, values = cells[4].count(",") + 1, cells[INFO].count(",") + len(cells[INFO]) // 100
+        if alleles > MOST_ALLELES or (alleles > 1 and alleles * values > _MOST_PAIRINGS):
+            return "has too many alleles; split it with `bcftools norm -m-`."
         return ""
 
     def _alleles(self, number: int, cells: list[str]) -> list[Record]:

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from deogen.errors import DeogenError, UnusableFileError
-from deogen.io.lines import LONGEST_LINE
+from deogen.io.lines import LONGEST_LINE, FileTooLargeError
+from deogen.variants.readers.formats import open_variants
+from deogen.variants.readers.records import Reading
 
 CLEAN = "gene,variant,remark\nTP53,R175H,hot\nBRCA1,C61G,\nTP53,R213*,stop\n"
 EXPECTED = ["TP53 R175H", "BRCA1 C61G", "not_missense"]
@@ -178,3 +180,11 @@ def test_a_bad_row_stops_no_other(read):
     ]
     assert "40,000" in rows[2]["why"]
     assert "--reference" in rows[3]["why"]
+
+
+@pytest.mark.parametrize("start", ["variant", "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"])
+def test_short_lines_under_a_wide_header_count_towards_the_limit(tmp_path, start):
+    header = "\t".join([start, *(f"c{number}" for number in range(2000))])
+    (tmp_path / "wide.txt").write_text(f"{header}\n" + "TP53 R175H\n" * 2000)
+    with pytest.raises(FileTooLargeError):
+        list(open_variants(tmp_path / "wide.txt", Reading(), most_bytes=1_000_000).records)

@@ -37,3 +37,10 @@ def test_humsavar(tmp_path):
 def test_find_column_prefers_the_earlier_name():
     assert find_column(FRAME, ["absent", "score_raw", "who"]) == "Score (raw)"
     assert find_column(FRAME, ["absent"]) is None
+
+
+def test_a_first_row_of_data_is_no_header_but_a_column_may_be_called_like_a_change(tmp_path):
+    (tmp_path / "t.csv").write_text("TP53,R175H,1\nKRAS,G12D,0\n")
+    assert read_table(tmp_path / "t.csv").column_2.tolist() == ["R175H", "G12D"]
+    (tmp_path / "t.csv").write_text("who,what,T47D\nKRAS,G12D,0\n")
+    assert read_table(tmp_path / "t.csv").T47D.tolist() == ["0"]
