@@ -113,11 +113,7 @@ def ranking(table: pd.DataFrame, metric: str, title: str) -> Figure:
                 parts.append(_span(low, high, _middle(place), _COLOURS[style]))
             if pd.notna(row[column]):
                 parts.append(_mark(style, float(scale(row[column])), _middle(place)))
-    kinds = [(style, kind) for style, kind in enumerate(_KINDS) if kind in set(table.kind)]
-    key = joined(
-        shifted(110 * place, 0, _keyed(style, kind, 0, 8))
-        for place, (style, kind) in enumerate(kinds)
-    )
+    key = _key({style: kind for style, kind in enumerate(_KINDS) if kind in set(table.kind)})
     names = [f"{_short(n)} [{k}]" for n, k in zip(table.predictor, table.proteins, strict=True)]
     return _in_rows(title, joined(parts), names, 0, key)
 
@@ -287,7 +283,7 @@ def outliers(rows: pd.DataFrame, title: str) -> Figure:
             _mark(0, measured, y),
             _mark(1, predicted, y),
         ]
-    key = _keyed(0, "Measured", 0, 8) + shifted(100, 0, _keyed(1, "Predicted", 0, 8))
+    key = _key({0: "Measured", 1: "Predicted"})
     return _in_rows(title, joined(parts), list(rows.mutant), 0, key, width=440)
 
 
@@ -339,6 +335,14 @@ def _span(left: float, right: float, y: float, colour: str, thickness: float = 2
 
 def _mark(style: int, share: float, y: float) -> Markup:
     return panel(element("path", d=_SHAPES[style], fill=_COLOURS[style]), x=across(share), y=y)
+
+
+def _key(names: Mapping[int, str]) -> Markup:
+    """A legend of marks, by style."""
+    return joined(
+        panel(_keyed(style, name, 0, 8), x=110 * place, width=110, height=18)
+        for place, (style, name) in enumerate(names.items())
+    )
 
 
 def _keyed(style: int, name: str, share: float, y: float) -> Markup:
