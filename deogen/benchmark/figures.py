@@ -196,7 +196,7 @@ def scatter(
     labels: Mapping[int, str] | None = None,
 ) -> Figure:
     """One dot a row, with Spearman's correlation. The rows of `labels` are named."""
-    width, top, bottom = 440, 24, 384
+    width, top, bottom = 440, 38, 398
     along, heights = _Scale.around(x), _Scale.around(y, bottom, top)
     shares, levels = along(x), heights(y)
     correlation = spearman(x, y)
@@ -204,7 +204,7 @@ def scatter(
         f", Spearman {value_text(round(correlation, 2))}" if correlation else ""
     )
     parts = [along.axis(x_title, top, bottom), text(y_title, 0, 12, fill=INK)]
-    parts.append(text(summary, "100%", 12, "end"))
+    parts.append(text(summary, 0, 28))
     parts += [level(float(heights(tick)), WASH) for tick in heights.ticks]
 
     # Dots that would cover each other are drawn once, as dark as all of them.

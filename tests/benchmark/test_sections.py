@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from benchmarks.serving import chromium
 from deogen.benchmark import Column, Matrices, Method, TableScores, benchmark_dms
 
 
@@ -81,3 +82,13 @@ def test_one_scan_has_its_outliers_and_figures(scan_of, table_of):
     assert {"mine_scatter", "mine_heat_maps", "mine_outliers"} <= set(result.figures)
     assert assay.changes[0] in result.figures["mine_scatter"].svg
     assert result.figures["mine_heat_maps"].png().startswith(b"\x89PNG")
+
+
+@pytest.mark.browser
+def test_the_page_fits_a_phone(benchmark_of, tmp_path):
+    benchmark_of(Column("good", "lower"), bootstraps=64).save(tmp_path)
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 320, "height": 700})
+        page.goto((tmp_path / "index.html").as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+        assert page.locator("[data-figure=good_scatter] circle").count() > 500
