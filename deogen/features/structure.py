@@ -218,8 +218,13 @@ FEATURES = (
         "How fast the residues around it in the structure evolve, against the protein's average.",
         _reader("space_rate"),
         -1,
-        Finding("Its neighbours in the structure are conserved.", 1, below=-0.7),
-        Finding("Its neighbours in the structure evolve fast.", -1, above=0.2, given=_is_packed),
+        Finding("The residue's neighbours in the structure are conserved.", 1, below=-0.7),
+        Finding(
+            "The residue's neighbours in the structure evolve fast.",
+            -1,
+            above=0.2,
+            given=_is_packed,
+        ),
     ),
     _feature(
         "space_change",
@@ -228,8 +233,8 @@ FEATURES = (
         "How close a homolog differs at the average one of those residues.",
         _reader("space_nearest_change", 0, 1),
         -1,
-        Finding("Close homologs keep its neighbours in the structure.", 1, below=0.4),
-        Finding("Even close homologs change the residues around it.", -1, above=0.75),
+        Finding("Close homologs keep the residue's neighbours in the structure.", 1, below=0.4),
+        Finding("Even close homologs change the residue's neighbours.", -1, above=0.75),
     ),
     _feature(
         "space_doubt",
@@ -238,8 +243,16 @@ FEATURES = (
         "How unsure the language model is of those residues.",
         _reader("space_language_entropy", 0),
         -1,
-        Finding("The language model is sure of its neighbours in the structure.", 1, below=0.45),
-        Finding("The language model is unsure of the residues around it.", -1, above=1.3),
+        Finding(
+            "A protein language model finds the residue's neighbours in space constrained.",
+            1,
+            below=0.45,
+        ),
+        Finding(
+            "A protein language model finds the residue's neighbours in space variable.",
+            -1,
+            above=1.3,
+        ),
     ),
     _feature(
         "space_hydropathy",

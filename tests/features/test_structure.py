@@ -81,4 +81,7 @@ def test_alphafolds_own_files_agree_with_the_layer(shared_data, tmp_path):
         stored = stored_tracks(protein, shipped_structure())
         assert stored["contacts"].mean() == pytest.approx(own["contacts"].mean(), rel=0.015)
         for name in own.keys() - {"placed", "assigned"}:
-            assert np.corrcoef(own[name], stored[name])[0, 1] > 0.9, name
+            spread = shipped_structure().manifest["errors"][name]["sd"]
+            # Storage alone costs the means over neighbours a quarter of their spread.
+            assert np.sqrt(np.mean((own[name] - stored[name]) ** 2)) < 0.6 * spread, name
+        assert np.corrcoef(own["contacts"], stored["contacts"])[0, 1] > 0.98
