@@ -115,12 +115,27 @@ class Learner:
         if self.typical is not None:
             learned = [not feature.compute for feature in self.features]
             inputs = replace(inputs, typical=np.where(learned, medians(values), self.typical))
+            values = self._borrowed(values)
         estimator = RandomForestClassifier(
             **self.forest_settings, random_state=self.seed, n_jobs=self.jobs
         ).fit(inputs.filled(values), pathogenic)
         if self.feature_set.counts_own_cluster:
             inputs = replace(inputs, odds=odds(own_cluster=True))
         return Scorer(inputs, Forest.of(estimator)), estimator
+
+    def _borrowed(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """With a random other row's values in the gaps, but for the gene's.
+
+        A forest can single out the exact median, and would learn which labels go with a gap:
+        proteins without a structure are mostly giants, whose labels are mostly benign.
+        """
+        gaps = np.isnan(values) & [feature.scope != "gene" for feature in self.features]
+        whole = np.flatnonzero(~gaps.any(axis=1))
+        if not len(whole):
+            return values
+        return np.where(
+            gaps, values[np.random.default_rng(self.seed).choice(whole, len(gaps))], values
+        )
 
     def without_own(self, rows: Rows) -> Rows:
         """With a user's own features made constant, so that nothing is learned from them."""

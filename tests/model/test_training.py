@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shutil
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import deogen
 from deogen.features.atlas import shipped_atlas
 from deogen.features.layers import FIRST_RELEASE
 from deogen.features.own_tables import read_feature_tables
+from deogen.features.structure import shipped_structure
 from deogen.io.archives import save_archive
 from deogen.model import forest, learner
 from deogen.model.export import write_trained
@@ -346,3 +348,16 @@ def test_the_shipped_humsavar_serves_as_labels_alone_or_with_a_users(label_file,
     assert alone.counts["rows"] == 82_518
     assert 200 < np.count_nonzero(~alone.trusted) < 600  # the haemoglobins that it calls benign
     assert len(both) - len(alone) == pytest.approx(len(labels), abs=15)
+
+
+def test_the_forest_cannot_tell_a_missing_structure_from_a_typical_one(labels):
+    atlas, hidden = copy(shipped_atlas()), [protein.index for protein in PROTEINS[::3]]
+    atlas.structure = copy(shipped_structure())
+    atlas.structure.held = atlas.structure.held.copy()
+    atlas.structure.held[hidden] = False
+    benign_if_hidden = ~np.isin(labels.variants.protein, hidden)
+    benign_if_hidden[::20] ^= True  # so that every gene has labels of both classes
+    labels = replace(labels, pathogenic=benign_if_hidden)
+    model = train(labels, name="gaps", features="ST", atlas=atlas, n_folds=2, jobs=1).model
+    scores = Predictor(model, atlas, atlas.clusters).score(labels.variants).score
+    assert scores[~benign_if_hidden].mean() > 0.35
