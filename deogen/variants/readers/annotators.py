@@ -80,6 +80,9 @@ def decoded(text: str) -> str:
 
 def vep_mention(fields: Fields) -> Mention:
     gene = _gene(fields.get("SYMBOL", ""), fields.get("Gene", ""))
+    transcript, terms = fields.get("Feature", ""), fields.get("Consequence", "")
+    if not (fields.get("HGVSp") or fields.get("Amino_acids") or says_missense(terms)):
+        return Mention(gene, "", transcript, terms)
     protein_id, _, change = decoded(fields.get("HGVSp", "")).rpartition(":")
     position, residues = fields.get("Protein_position", ""), fields.get("Amino_acids", "")
     position = position.removesuffix(".0")  # as pandas saves a column with gaps
@@ -87,7 +90,6 @@ def vep_mention(fields: Fields) -> Mention:
         before, slash, after = residues.partition("/")
         first = re.split("[-/]", position)[0]
         change = change_from_residues(first, before, after if slash else "=")
-    transcript, terms = fields.get("Feature", ""), fields.get("Consequence", "")
     if not (change or says_missense(terms)):
         return Mention(gene, "", transcript, terms)
     versioned, _, coding = fields.get("HGVSc", "").partition(":")

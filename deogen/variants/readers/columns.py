@@ -56,6 +56,7 @@ _UNCALCULATED = UnreadableError(
     "This row's variant is a formula that was saved without its value; open the sheet in a "
     "spreadsheet program, so that it is recalculated, and save it again."
 )
+_TWO_IDS = len("NM_000546,NM_000546R1H")
 _MOST_TRANSCRIPTS = 200
 SAMPLE_ROWS = 200  # the layout is judged by these
 
@@ -237,28 +238,35 @@ class Layout:
         return "" if position in MISSING else f"{before}{whole_number(position)}{after}"
 
     def record(self, row: Row) -> Record:
-        terms = ",".join([row[column] for column in self._terms if row[column] not in MISSING])
+        terms = (
+            ",".join([row[i] for i in self._terms if row[i] not in MISSING]) if self._terms else ""
+        )
         record = self._read(row, terms)
         if self._is_own:
             return record._replace(line=line_of(row))
-        text, mentions, cells = record[:3]
-        wants_dna = self._coordinates.columns and (self._with_dna or not mentions[0].change)
-        if wants_dna and (dna := self._coordinates.change_in(row)):
-            mentions = placed(mentions, dna)
-            if self._read == self._plain and not mentions[0].change:
-                text = ":".join(map(str, dna[:4]))
-        elif wants_dna and not (mentions[0].change or mentions[0].terms or mentions[0].error):
-            mentions = [self._coordinates.fault_in(row)]
+        text, mentions = record[:2]
+        if self._coordinates.columns and (self._with_dna or not mentions[0].change):
+            text, mentions = self._with_coordinate(row, text, mentions)
         calls = None
         if self._samples and (mentions[0].dna or mentions[0].coding):
             sample = first_value(row, self._samples)
             calls = partial(list, [Call(sample, (True, False))]) if sample else None
-        splicing = marks_splicing("\t".join(row)) or any(
-            m.terms and marks_splicing(m.terms) for m in mentions
-        )
+        # ClinVar's older exports have no consequence in any cell, but their reader works it out.
+        splicing = marks_splicing("\t".join(row) + "\t" + mentions[0].terms)
         for column, test in self._splice_tests:
             splicing = splicing or test(row[column])
-        return Record(text, mentions, cells, splicing, line_of(row), calls)
+        return Record(text, mentions, row, splicing, line_of(row), calls)
+
+    def _with_coordinate(
+        self, row: Row, text: str, mentions: Sequence[Mention]
+    ) -> tuple[str, Sequence[Mention]]:
+        first, dna = mentions[0], self._coordinates.change_in(row)
+        if dna:
+            is_all = self._read == self._plain and not first.change
+            return ":".join(map(str, dna[:4])) if is_all else text, placed(mentions, dna)
+        if first.change or first.terms or first.error:
+            return text, mentions
+        return text, [self._coordinates.fault_in(row)]
 
     def _plain(self, row: Row, terms: str) -> Record:
         protein, change = first_value(row, self._proteins), self._text(row, self._change)
@@ -268,9 +276,12 @@ class Layout:
         text = " ".join(filter(None, (protein, transcript, change)))
         if UNCALCULATED in text:
             return Record(text, [Mention("", "", terms=UNCALCULATED, error=_UNCALCULATED)], row)
-        pairs = _per_transcript(transcript, change) if len(text) > 24 else [(transcript, change)]
-        mentions = [self._mention(row, protein, *pair, terms) for pair in pairs]
-        if len(names := _CODING.findall(coding)) == len(mentions) and change != coding:
+        if len(transcript) + len(change) < _TWO_IDS:
+            mentions = [self._mention(row, protein, transcript, change, terms)]
+        else:
+            pairs = _per_transcript(transcript, change)
+            mentions = [self._mention(row, protein, *pair, terms) for pair in pairs]
+        if coding not in ("", change) and len(names := _CODING.findall(coding)) == len(mentions):
             mentions = [_with_coding(*pair, coding) for pair in zip(mentions, names, strict=True)]
         for column in self._all_effects:
             mentions += maf_mentions(row[column], protein)

@@ -42,7 +42,7 @@ def _reaches(limit: float, text: str) -> bool:
         scores = [score for entry in re.split("[,&]", text) for score in entry.split("|")[-8:-4]]
     else:
         scores = re.split("[;&]", text) if text.count(".") < 2 else re.split("[,;&]", text)
-    return any(abs(_number(score)) >= limit for score in scores)
+    return any(score and abs(_number(score)) >= limit for score in scores)
 
 
 def _number(text: str) -> float:

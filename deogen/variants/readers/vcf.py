@@ -108,6 +108,7 @@ class Vcf:
         # hg19's chrM is another sequence than everyone else's, and two bases longer.
         is_usual = _attribute(contigs.get("chrM", ""), "length") == "16569"
         self._contig_names = {"chrM": "MT"} if is_usual else {}
+        self._unannotated = [(self._bare(Mention("", "")), False)]
         lines = (line for line in self.text.lines() if line[0] > self.header_end)
         self._records = (record for line in lines for record in self.records_on(line))
 
@@ -177,9 +178,9 @@ class Vcf:
         return ""
 
     def _alleles(self, number: int, cells: list[str]) -> list[Record]:
-        pairs = (pair.partition("=") for pair in cells[INFO].strip().split(";"))
         info: dict[str, str] = {}
-        for key, _, value in pairs:
+        for pair in cells[INFO].strip().split(";"):
+            key, _, value = pair.partition("=")
             # `vep --keep_csq` writes its key twice.
             info[key] = f"{info[key]},{value}" if key in self._used and key in info else value
         chromosome, position, _, ref, alt = (cell.strip() for cell in cells[:5])
@@ -197,8 +198,10 @@ class Vcf:
             dna = GenomicChange(contig, int(position), ref.upper(), alts[allele].upper())
             splicing = self._site_marks_splicing(info, alts, allele)
             calls = partial(self._calls, cells, allele + 1) if self.samples else None
-            for mentions, marked in _by_gene(annotations or [(self._bare(Mention("", "")), False)]):
-                mentions = placed(mentions, dna)
+            has_change = any(mention.change for mention, _ in annotations)
+            for mentions, marked in _by_gene(annotations or self._unannotated):
+                if not (has_change and all(_is_neighbours(mention.terms) for mention in mentions)):
+                    mentions = placed(mentions, dna)
                 records.append(Record(text, mentions, shown, splicing or marked, number, calls))
             if len(records) * len(shown) > _MOST_CELLS:
                 problem = f"line {number} would make over {_MOST_CELLS:,} cells, the limit."
@@ -252,10 +255,11 @@ class Vcf:
 
     def _annotation(self, mention: Mention, symbol: str, fields: Fields) -> Annotation:
         cells = [symbol, mention.terms, mention.change]
-        cells += [decoded(fields.get(name, "")) for name in self.entry_info]
-        splicing = marks_splicing(fields.get(_WHOLE_ENTRY, mention.terms)) or any(
-            test(fields[name]) for name, test in self._splice_tests.items() if fields.get(name)
-        )
+        if self.entry_info:
+            cells += [decoded(fields.get(name, "")) for name in self.entry_info]
+        splicing = marks_splicing(fields.get(_WHOLE_ENTRY, mention.terms))
+        for name, test in self._splice_tests.items():
+            splicing = splicing or test(fields.get(name, ""))
         return mention._replace(cells=cells), splicing
 
     def _bare(self, mention: Mention) -> Mention:
@@ -345,6 +349,10 @@ def _annotators(declared: dict[str, str], records: list[str]) -> list[Annotator]
 def _fits(entry: str, annotator: Annotator) -> bool:
     """Only VEP's layout can vary, and only VEP always writes every field."""
     return annotator.mention is not vep_mention or entry.count("|") + 1 == len(annotator.fields)
+
+
+def _is_neighbours(terms: str) -> bool:
+    return terms in ("upstream_gene_variant", "downstream_gene_variant")
 
 
 def _by_gene(annotations: list[Annotation]) -> list[tuple[list[Mention], bool]]:
