@@ -65,7 +65,7 @@ _HUMSAVAR_ROW = re.compile(r"[^\s,;|]++ ++[A-Z]\d[\w-]++ ++VAR_\d++ ++p\.")
 _CHROMOSOME = re.compile(r"(?:chr)?(?:\d\d?|[XY]|MT?)", re.I)
 _BASES = re.compile(r"[ACGTN]+|-", re.I)
 _ANY_CHANGE = re.compile(r"\b[A-Z](?:[a-z]{2})?\d+[A-Z*]")
-_NUMBERING = re.compile(r"first|second|1st|2nd|other|[mp]aternal|allele|\d+$")
+_NUMBERING = re.compile(r"first|second|1st|2nd|other|[mp]aternal|allele|\d{1,3}$")
 
 
 def read_table(path: Path | str) -> "pd.DataFrame":
