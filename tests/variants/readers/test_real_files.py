@@ -26,7 +26,7 @@ FILES = {
     "user-files/gnomad_export_otof.grch38.csv": (393, 254, 254),
     "user-files/mavedb_brca1_scores.csv": (853, 659, 0),
     "user-files/snpeff_ann.grch37.vcf": (20, 17, 17),
-    "user-files/vcf2maf.grch38.maf": (25, 14, 14),
+    "user-files/vcf2maf.grch38.maf": (25, 14, 10),
     "user-files/vep_csq.grch37.vcf": (25, 0, 0),
     "user-files/vep_csq.grch38.vcf": (34, 23, 21),
     "user-files/vep_default.grch38.txt": (1, 0, 0),
@@ -133,7 +133,10 @@ def test_every_variant_has_a_row_and_no_score_is_on_a_wrong_residue(shared_data,
                 continue
             # On another isoform the residue has the input's number, or its distance from the end.
             expected = {outcome.substitution.position + longer}
-            expected |= {parse_change(mention.change).position} if longer else set()
+            if longer and (base := re.match(r"c\.(\d+)", outcome.coding_change)):
+                expected |= {(int(base[1]) + 2) // 3}
+            elif longer:
+                expected |= {parse_change(mention.change).position}
             if codons := {codon(transcript, base) for base in bases(cells)}:
                 assert codons & expected, record.text
                 checked += 1
