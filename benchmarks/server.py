@@ -70,10 +70,10 @@ def _pages(server: Server) -> list[Row]:
         small = until(".heat-map .cursor", visit("P36897/N45S"))
         verdict = until(".verdict", visit(f"{TITIN}/{change}"))
         whole = verdict + until(".heat-map .cursor")
-        zoom = until(".heat-map.zoomed", page.locator("[data-zoom=in]").last.click)
+        zoom = until(".heat-map.zoomed", page.locator("[data-zoom=in]").first.click)
         page.focus(".heat-map .scroller")
         key = until("#tip b", lambda: page.keyboard.press("ArrowRight"))
-        again = until(".heat-map:not(.zoomed) .cursor", lambda: page.keyboard.press("Enter"))
+        again = until("[data-position='20001'] .cursor", lambda: page.keyboard.press("Enter"))
     size = f"{len(titin):,} residues"
     return [
         Row("TGFBR1's full page, from an empty tab", "503 residues", Cost(small)).under(1),

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +19,9 @@ _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
     "--no-pings",
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -32,11 +35,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def running_server(*options: str) -> Iterator[Server]:
+def running_server(*options: str, environment: Mapping[str, str] | None = None) -> Iterator[Server]:
     """`deogen serve` on a free port of loopback."""
     command = [sys.executable, "-m", "deogen", "serve", "--port", "0", *options]
     with TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output)
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
         try:
             while not (announced := re.search(r"(http://\S+)/ ", log.read_text())):
                 if process.poll() is not None:

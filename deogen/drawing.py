@@ -23,6 +23,7 @@ from deogen.io.files import written_whole
 INK = "#1c2733"
 MUTED = "#566473"
 RULE = "#d5dce3"
+NEUTRAL = "#c3cad2"
 WASH = "#eef1f4"
 BENIGN = "#2166a5"
 BENIGN_TINT = "#9dc2e0"
@@ -217,13 +218,19 @@ def picture(pixels: NDArray[np.uint8], colours: NDArray[np.uint8], **attributes:
     )
 
 
-def swatches(*entries: tuple[str, str]) -> Markup:
+def key_entry(x: int, width: int, *children: str) -> Markup:
+    """Part of a legend. Inside an SVG it stands at `x`; a page lets the entries wrap instead."""
+    return element("svg", *children, x=x, width=width, height=18)
+
+
+def swatches(*entries: tuple[str, str], x: int = 0) -> Markup:
     """A legend of (colour, label) pairs."""
-    parts, x = [], 0
+    parts = []
     for colour, label in entries:
-        parts.append(element("rect", x=x, y=3, width=10, height=10, rx=2, fill=colour))
-        parts.append(text(label, x + 15, 12))
-        x += 28 + round(6.4 * len(label))
+        width = 28 + round(6.4 * len(label))
+        swatch = element("rect", y=3, width=10, height=10, rx=2, fill=colour)
+        parts.append(key_entry(x, width, swatch, text(label, 15, 12)))
+        x += width
     return joined(parts)
 
 

@@ -22,7 +22,7 @@ from deogen.errors import UnusableFileError
 from deogen.io.files import written_whole
 from deogen.io.output import Destination
 from deogen.prediction.writers import write
-from deogen.report.pages import STATIC, TEMPLATES
+from deogen.report.pages import TEMPLATES, style
 from deogen.sources.assay import Assay
 from deogen.templating import environment
 from deogen.variants.errors import listed
@@ -107,7 +107,7 @@ class Result:
             close_ups=self._close_ups,
             parts=TEMPLATES.get_template("parts.html").module,
             unknown=UNKNOWN_TRAINING,
-            style=(STATIC / "page.css").read_text("utf-8"),
+            style=style(),
             version=__version__,
         )
 

@@ -29,9 +29,20 @@ def report(
     figures: Annotated[
         Path | None, typer.Option(help="A folder in which to save each figure as SVG and PNG.")
     ] = None,
+    structure: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A PDB or mmCIF file, for a 3D view. The word alphafold downloads one, which "
+            "tells AlphaFold DB the protein.",
+        ),
+    ] = None,
     model: ModelOption = "default",
     jobs: JobsOption = None,
     inputs: option.InputOption = None,
+    assembly: option.AssemblyOption = None,
+    reference: option.ReferenceOption = None,
+    info: option.InfoOption = None,
     sheet: option.SheetOption = None,
     protein: option.ProteinOption = None,
     protein_column: option.ProteinColumnOption = None,
@@ -71,16 +82,18 @@ def report(
     named = words if is_protein else variants_in(words, implied=implied)
     if input is None and len(named) <= 1:
         _one(named[0] if named else "", protein, options, output, figures)
-    elif figures:
-        raise UsageError("--figures is for one variant or one protein.")
+    elif figures or structure:
+        raise UsageError(
+            f"--{'figures' if figures else 'structure'} is for one variant or one protein."
+        )
     elif input:
         setup = set_up(protein, **options)
         reading = option.reading(context.params)
         title = "Variants" if input == Path("-") else input.name
-        _many(title, setup, open_variants(input, reading, implied=implied), output)
+        _table(title, setup, open_variants(input, reading, implied=implied), output)
     else:
         setup, records = prepare(named, protein, options)
-        raise typer.Exit(int(_many("Variants", setup, Source([], records), output) > 0))
+        raise typer.Exit(int(_table("Variants", setup, Source([], records), output) > 0))
 
 
 def _one(
@@ -93,9 +106,10 @@ def _one(
     from deogen.report import report
 
     if isinstance(variant, str):
-        made = report(protein, variant, **options) if protein else report(variant, **options)
+        name, change = (protein, variant) if protein else (variant, None)
     else:
-        made = report(*variant, **options)
+        name, change = variant
+    made = report(name, change, **options)
     if figures:
         figures.mkdir(parents=True, exist_ok=True)
         for name, figure in made.figures.items():
@@ -106,14 +120,12 @@ def _one(
             file.write(made.html.encode())
 
 
-def _many(title: str, setup: "Setup", source: "Source", output: Path | None) -> int:
+def _table(title: str, setup: "Setup", source: "Source", output: Path | None) -> int:
     """Write the table's page; give the number of rows that have no score."""
-    from deogen.prediction.batch import Tally
-    from deogen.report.results import result_rows, results_document
+    from deogen.report.results import results_document, scored_file
 
-    tally = Tally()
     with opened(output) as file:
-        page = results_document(title, setup, result_rows(setup, source, tally))
-        file.write(page.encode(errors="replace"))
-    print(tally, file=sys.stderr)
-    return tally.unscored
+        scored = scored_file(setup, source)
+        file.write(results_document(title, scored).encode(errors="replace"))
+    print(scored.tally, file=sys.stderr)
+    return scored.tally.unscored

@@ -269,7 +269,7 @@ def write_card(card: Card, folder: Path) -> None:
             leak=_leak_warning(card),
             groups=_groups_by_gain(card),
             bands=_bands(card.calibration),
-            own_lines=_own_lines(card),
+            own_lines=own_lines(card),
             panel_lines=panel_lines(card),
             failures=card.known_failures(),
         )
@@ -303,7 +303,7 @@ def card_lines(card: Card) -> list[str]:
     width = max(len(group["code"]) for group in groups)
     lines += ["", "Gain from each feature (AUC lost when it is shuffled):"]
     lines += [f"  {g['code']:<{width}}  {g['gain']:z7.4f}  {g['name']}" for g in groups]
-    lines += ["", *_own_lines(card)] if card.own_gain else []
+    lines += ["", *own_lines(card)] if card.own_gain else []
     lines += ["", f"Threshold (MCC-optimal): deleterious above {card.threshold:.3f}"]
     if (evidence := figures["evidence"]) and (auc := evidence["gene_balanced_auc"]):
         lines.append(f"Gene-balanced AUC of evidence_score: {auc:.3f}")
@@ -347,7 +347,7 @@ def _genes(accessions: str) -> str:
     return ", ".join(names) if len(names) <= 10 else f"{len(names):,} genes"
 
 
-def _own_lines(card: Card) -> list[str]:
+def own_lines(card: Card) -> list[str]:
     if not (gain := card.own_gain):
         return []
     lines = [f"With {', '.join(gain['codes'])}, less the same folds without, and 95% intervals:"]

@@ -1,7 +1,9 @@
 """Rendering templates, and wrapping their HTML as a file that needs nothing else."""
 
 import base64
+import gzip
 import hashlib
+import json
 from functools import cache
 from pathlib import Path
 
@@ -13,11 +15,21 @@ from deogen.templating import environment
 
 STATIC = Path(__file__).with_name("static")
 
+
+def share_text(share: float) -> str:
+    """A percentage that is never rounded to none or all."""
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 TEMPLATES = environment("deogen.report", html=True)
 TEMPLATES.filters |= {
     "score": score_text,
     "signed": signed_text,
     "percent": "{:.0%}".format,
+    "share": share_text,
+    "words": lambda code: code.replace("_", " "),
     "commas": "{:,}".format,
 }
 TEMPLATES.globals |= {"version": __version__, "icon": Markup((STATIC / "icon.svg").read_text())}
@@ -28,19 +40,32 @@ def render(template: str, **context: object) -> Markup:
     return Markup(TEMPLATES.get_template(template).render(context))
 
 
-def document(title: str, model: str, *parts: Markup) -> str:
-    """A whole page, with its styles, fonts and scripts inside it."""
-    return str(render("report.html", title=title, model=model, parts=parts, **_embedded()))
+def packed(data: object) -> str:
+    """JSON, compressed, as `unpacked` in page.js reads it."""
+    text = json.dumps(data, separators=(",", ":"))
+    return _base64(gzip.compress(text.encode(), 5, mtime=0))
+
+
+def document(title: str, model: str, *parts: Markup, viewer: bool = False) -> str:
+    """A whole page, with its styles, fonts and scripts inside it; `viewer` adds the 3D view's."""
+    return str(render("report.html", title=title, model=model, parts=parts, **_embedded(viewer)))
+
+
+def style() -> Markup:
+    return _joined("page.css", "print.css")
+
+
+def _joined(*names: str) -> Markup:
+    return Markup("\n".join((STATIC / name).read_text("utf-8") for name in names))
 
 
 @cache
-def _embedded() -> dict[str, object]:
-    names = ("figures.js", "table.js", "report.js")
-    script = "\n".join((STATIC / name).read_text("utf-8") for name in names)
+def _embedded(viewer: bool) -> dict[str, object]:
+    scripts = [_joined("3dmol/3Dmol-min.js")] if viewer else []
+    scripts.append(_joined("page.js", "landscape.js", "structure.js", "table.js", "report.js"))
     return {
-        "style": Markup((STATIC / "page.css").read_text("utf-8")),
-        "script": Markup(script),
-        "script_hash": _base64(hashlib.sha256(script.encode()).digest()),
+        "style": style(),
+        "scripts": {_base64(hashlib.sha256(one.encode()).digest()): one for one in scripts},
         "fonts": {
             weight: f"data:font/ttf;base64,{_base64(path.read_bytes())}"
             for weight, path in FONTS.items()

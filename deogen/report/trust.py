@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from deogen.model.calibration import BAND_NAMES, REQUIRED_RATIOS
+from deogen.model.calibration import REQUIRED_RATIOS, Withheld
 from deogen.model.card import DEPTH_EDGES
 from deogen.model.model import Model
 from deogen.prediction.result import Prediction
@@ -14,25 +14,24 @@ class Fact(NamedTuple):
     caution: bool = False
 
 
-def ladder(model: Model) -> list[tuple[str, int]]:
-    """The name and points of each band that the model can give, from the most benign."""
-    return [(BAND_NAMES[band.points], band.points) for band in model.card.calibration.bands]
+def withheld_in(note: str | None) -> Withheld:
+    """A row of results says only in its note why a level is withheld."""
+    found = (why for why in Withheld if why and why.note in note) if note else ()
+    return next(iter(found), Withheld.NOT)
 
 
 def evidence_meaning(prediction: Prediction) -> str:
-    level = prediction.evidence_points
-    if level is None:
+    points = prediction.evidence_points
+    if points is None:
         return "This prediction is not calibrated, so it gives no evidence under PP3 or BP4."
-    if prediction.withheld:
-        return prediction.withheld.note
-    if level == 0:
-        return "This prediction counts as evidence neither for pathogenicity nor against it."
-    classes = ("pathogenic", "benign") if level > 0 else ("benign", "pathogenic")
-    ratio = int(10 * REQUIRED_RATIOS[abs(level)]) / 10
+    if points == 0:
+        return "It counts as evidence neither for pathogenicity nor against it."
+    classes = ("pathogenic", "benign") if points > 0 else ("benign", "pathogenic")
+    ratio = int(10 * REQUIRED_RATIOS[abs(points)]) / 10
     return (
-        f"Within a gene, held-out evidence scores at this level were"
-        f" at least {ratio:g} times as common among {classes[0]} "
-        f"variants as among {classes[1]} ones. The calibration is deogen's own, not ClinGen's."
+        f"Within a gene, held-out scores at this level were at least {ratio:g} times as common "
+        f"among {classes[0]} variants as among {classes[1]} ones. The calibration is deogen's "
+        "own, not ClinGen's."
     )
 
 
@@ -51,7 +50,7 @@ def _training(prediction: Prediction) -> Fact:
         return Fact("Not a training variant", "Its label, if it has one, was not used in training.")
     text = "Its label was used in training, so the score is not an independent check."
     if prediction.evidence:
-        text += " Its evidence level comes from a model that never saw its gene."
+        text += " The evidence comes from a model that never saw this protein."
     return Fact("A training variant", text, caution=True)
 
 

@@ -10,27 +10,36 @@ from deogen.prediction.annotated_vcf import annotate_vcf
 from deogen.prediction.api import predict, predict_tables
 from deogen.prediction.batch import predict_source
 from deogen.prediction.scans import scan_table
-from deogen.prediction.setup import set_up, whole_protein
-from deogen.report.results import within_limit
-from deogen.report.variant import Report
+from deogen.prediction.setup import Options, set_up, whole_protein
+from deogen.report.results import records_within_limit
+from deogen.report.structure import StructureFile
+from deogen.report.variant import Report, Subject
 from deogen.server.models import kept_landscape
-from deogen.server.parameters import AskedSubject, ChangeQuery, ChosenModel, ProteinQuery
+from deogen.server.parameters import (
+    AskedStructure,
+    AskedSubject,
+    ChangeQuery,
+    ChosenOptions,
+    ProteinQuery,
+)
 from deogen.server.responses import (
     LARGE_BATCH,
-    LARGE_PROTEIN,
+    Lane,
     attachment,
     in_thread,
+    lane_for,
+    lane_of,
     tables_response,
     written_response,
 )
-from deogen.server.schemas import Batch, FoundProtein, Health, Refusal, Result
+from deogen.server.schemas import Batch, Explanation, FoundProtein, Health, Refusal, Result
 from deogen.server.uploads import UploadForm
 from deogen.variants.identifiers import search_proteins
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Refusal, "description": "Refused"}})
 
 Explain = Annotated[bool, Query(description="Add baseline, contributions and features.")]
-TableFormat = Literal["json", "tsv", "csv", "parquet"]
+TableFormat = Literal["json", "tsv", "csv", "xlsx", "parquet"]
 _RESULTS = "deogen-results"
 
 
@@ -53,18 +62,30 @@ async def proteins(
 @router.get("/predict", summary="Predict one variant", response_model=Result)
 async def predict_one(
     protein: ProteinQuery,
-    options: ChosenModel,
+    options: ChosenOptions,
     change: ChangeQuery = None,
     explain: Explain = False,
 ) -> Response:
     """A variant that cannot be scored gets 422, with its `status` and `reason`."""
-    prediction = await in_thread(lambda: predict(protein, change or None, **options))
+    lane = lane_for([protein, change or ""])
+    prediction = await in_thread(lambda: predict(protein, change or None, **options), lane)
     return JSONResponse(prediction.as_dict(explain))
+
+
+@router.get("/explain", summary="Explain one variant")
+async def explain_one(
+    protein: ProteinQuery, options: ChosenOptions, change: ChangeQuery = None
+) -> Explanation:
+    """What the page says: the result, its reasons, its context and a paragraph to paste."""
+    prediction = await in_thread(
+        lambda: predict(protein, change or None, **options), lane_for([protein, change or ""])
+    )
+    return await in_thread(lambda: Explanation.of(prediction), lane_of(prediction.protein))
 
 
 @router.post("/predict", summary="Predict many variants", response_model=list[Result])
 async def predict_batch(
-    batch: Batch, options: ChosenModel, explain: Explain = False, format: TableFormat = "json"
+    batch: Batch, options: ChosenOptions, explain: Explain = False, format: TableFormat = "json"
 ) -> Response:
     """One result for each variant, in order, whether it was scored or not."""
 
@@ -72,13 +93,16 @@ async def predict_batch(
         tables = predict_tables(batch.variants, protein=batch.protein, explain=explain, **options)
         return tables_response(tables, _RESULTS, format)
 
-    return await in_thread(work, large=len(batch.variants) > LARGE_BATCH)
+    some = batch.variants[: LARGE_BATCH + 1]
+    return await in_thread(
+        work, lane_for([one if isinstance(one, str) else " ".join(one) for one in some])
+    )
 
 
 @router.get("/scan", summary="Predict a whole protein", response_model=list[Result])
 async def scan(
     protein: ProteinQuery,
-    options: ChosenModel,
+    options: ChosenOptions,
     explain: Explain = False,
     format: TableFormat = "json",
 ) -> Response:
@@ -90,13 +114,13 @@ async def scan(
         table = scan_table(setup, subject, explain=explain)
         return tables_response([table], f"deogen-{subject.accession}", format)
 
-    return await in_thread(work, large=len(subject) > LARGE_PROTEIN)
+    return await in_thread(work, lane_of(subject))
 
 
 @router.post("/file", summary="Predict a file", response_model=list[Result])
 async def predict_upload(
     upload: UploadForm,
-    options: ChosenModel,
+    options: ChosenOptions,
     explain: Explain = False,
     format: Literal[TableFormat, "vcf"] = "json",
 ) -> Response:
@@ -105,28 +129,39 @@ async def predict_upload(
     def work() -> Response:
         with upload.saved() as path:
             setup, source = upload.read(path, options)
-            source = within_limit(source)
+            source = source._replace(records=iter(records_within_limit(source)))
             if format == "vcf":
                 return written_response(
                     lambda file: annotate_vcf(
-                        path, file, explain=explain, **upload.with_offset(options)
+                        path, file, explain=explain, **upload.options(options)
                     ),
                     _RESULTS,
                     format,
                 )
-            return tables_response(predict_source(setup, source, explain=explain), _RESULTS, format)
+            tables = predict_source(setup, source, explain=explain)
+            return tables_response(upload.chosen(tables), _RESULTS, format)
 
-    return await in_thread(work, large=upload.is_large)
+    return await in_thread(work, Lane.LARGE)
 
 
 @router.get("/report", summary="Report of a variant or protein", response_class=HTMLResponse)
-async def report(subject: AskedSubject, options: ChosenModel) -> Response:
+async def report(subject: AskedSubject, options: ChosenOptions) -> Response:
     """The page that `deogen report` writes."""
-    model, protein, prediction = subject
+    return await _report(subject, options, None)
 
-    def work() -> str:
-        return Report(model, kept_landscape(options, protein), prediction).html
 
-    name = f"deogen-{protein.accession}" + (f"-{prediction.variant}" if prediction else "")
-    page = await in_thread(work, large=len(protein) > LARGE_PROTEIN)
+@router.post("/report", summary="The same with a 3D view", response_class=HTMLResponse)
+async def report_with_structure(
+    subject: AskedSubject, options: ChosenOptions, structure: AskedStructure
+) -> Response:
+    """`structure` is a PDB or mmCIF file of the protein."""
+    return await _report(subject, options, structure)
+
+
+async def _report(subject: Subject, options: Options, structure: StructureFile | None) -> Response:
+    protein = subject.protein
+    page = await in_thread(
+        lambda: Report(subject, kept_landscape(options, protein), structure).html, lane_of(protein)
+    )
+    name = f"deogen-{protein.accession}" + (f"-{subject.change}" if subject.change else "")
     return HTMLResponse(page, headers=attachment(f"{name}.html"))

@@ -15,10 +15,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deogen.errors import DeogenError, UnusableFileError, UsageError
 from deogen.report.results import MOST_BYTES, TooLargeError, too_many_bytes, too_many_variants
+from deogen.server.wording import FIELDS, on_page
 from deogen.sources.download import DownloadError
 from deogen.variants.errors import VariantError, quoted
 
-_LARGEST_BODY = MOST_BYTES + 65_536  # with room for a form around its file
+_LARGEST_BODY = MOST_BYTES + 1_000_000  # with room for a form around its file
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; connect-src 'self'; "
     "style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self'; base-uri 'none'; "
@@ -107,20 +108,33 @@ def refusal_of(error: Exception) -> JSONResponse:
     return refusal(code, status, str(error))
 
 
+def _is_view(request: Request) -> bool:
+    return request.url.path.startswith("/view/")
+
+
+def _refusal_on_page(reason: str) -> JSONResponse:
+    """It has the code of success: a browser logs each failed address, and a view's is a variant."""
+    response = refusal(200, "refused", reason)
+    response.headers["Deogen-Refused"] = "true"
+    return response
+
+
 def add_refusals(application: FastAPI) -> None:
     @application.exception_handler(DeogenError)
     async def _refused(request: Request, error: DeogenError) -> JSONResponse:
-        response = refusal_of(error)
-        # A browser logs the address of each failed request, and a view's holds the variant.
-        if request.url.path.startswith("/view/"):
-            response.status_code, response.headers["Deogen-Refused"] = 200, "true"
-        return response
+        if _is_view(request):
+            return _refusal_on_page(on_page(error, upload=request.url.path == "/view/results"))
+        return refusal_of(error)
 
     @application.exception_handler(RequestValidationError)
-    async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def _invalid(request: Request, error: RequestValidationError) -> JSONResponse:
         first = error.errors()[0]
         if first["type"] == "too_long" and first["loc"] == ("body", "variants"):
             return refusal_of(too_many_variants())
+        if _is_view(request):
+            name = str(first["loc"][-1])
+            problem = "must be a whole number" if name == "offset" else "is too long, or unreadable"
+            return _refusal_on_page(f"The field “{FIELDS.get(name, name)}” {problem}.")
         place = quoted(".".join(map(str, first["loc"][:3])))
         return refusal(400, "bad_request", f"At {place}: {first['msg']}; see /docs.")
 

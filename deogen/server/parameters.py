@@ -1,68 +1,98 @@
-"""What a request can name: a model, and a variant or protein."""
+"""What a request can name: a model, a variant or protein, and a structure."""
 
-from dataclasses import replace
-from typing import Annotated, NamedTuple
+from functools import partial
+from typing import Annotated
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Form, Query, Request, UploadFile
 
-from deogen.model.calibration import EVIDENCE_NAMES
-from deogen.model.model import Model
-from deogen.prediction.result import Prediction
+from deogen.errors import UsageError
+from deogen.features.coordinates import parse_structure
 from deogen.prediction.setup import Options
-from deogen.report.variant import find_subject
-from deogen.server.responses import in_thread
+from deogen.report.results import as_in_row
+from deogen.report.structure import StructureFile
+from deogen.report.variant import ALPHAFOLD, Subject, find_subject, structure_file
+from deogen.server.responses import Lane, in_thread, lane_for, once
+from deogen.server.search import understood
 from deogen.variants.identifiers import LONGEST_SEQUENCE
-from deogen.variants.proteome import Protein
+
+_LONGEST_CHANGE = 1_000
+
+ModelQuery = Annotated[
+    str | None, Query(description="A name that /api/health lists; the first by default.")
+]
+AssemblyQuery = Annotated[str, Query(description="GRCh38 or GRCh37, for a genomic coordinate.")]
+Unlisted = Annotated[str, Query(include_in_schema=False)]
 
 
-async def _chosen_model(
-    request: Request,
-    model: Annotated[
-        str | None, Query(description="A name that /api/health lists; the first by default.")
-    ] = None,
+async def _chosen(
+    request: Request, model: ModelQuery = None, assembly: AssemblyQuery = ""
 ) -> Options:
-    return request.app.state.models.options(model)
+    options = await request.app.state.models.ready(model)
+    return options | ({"assembly": assembly} if assembly else {})
 
 
-ChosenModel = Annotated[Options, Depends(_chosen_model)]
+ChosenOptions = Annotated[Options, Depends(_chosen)]
 ProteinQuery = Annotated[
     str,
     Query(
         max_length=2 * LONGEST_SEQUENCE,
-        description="An accession, entry name, gene symbol, transcript or sequence.",
+        description="An accession, gene symbol, transcript or sequence; or a whole variant.",
         openapi_examples={"TGFBR1": {"value": "P36897"}},
     ),
 ]
 ChangeQuery = Annotated[
     str | None,
     Query(
+        max_length=_LONGEST_CHANGE,
         description="As N45S or p.(Asn45Ser). It may also follow the protein, after a colon.",
         openapi_examples={"N45S": {"value": "N45S"}},
     ),
 ]
 
 
-class Subject(NamedTuple):
-    model: Model
-    protein: Protein
-    prediction: Prediction | None
-
-
-async def _asked(
+async def _subject(
     protein: ProteinQuery,
-    options: ChosenModel,
+    options: ChosenOptions,
     change: ChangeQuery = None,
-    note: Annotated[str, Query(include_in_schema=False)] = "",
-    evidence: Annotated[str, Query(include_in_schema=False)] = "",
+    note: Unlisted = "",
+    transcript: Unlisted = "",
+    coding_change: Unlisted = "",
 ) -> Subject:
-    """`note` and `evidence` are those of a file's row, which knows more than its variant does."""
-    predictor, found, prediction = await in_thread(lambda: find_subject(protein, change, options))
-    if prediction and note:
-        prediction = replace(prediction, note=note)
-    # A row can have its evidence withheld, but no request can give it any.
-    if prediction and prediction.evidence and evidence == EVIDENCE_NAMES[0]:
-        prediction = replace(prediction, evidence=evidence, evidence_points=0)
-    return Subject(predictor.model, found, prediction)
+    """The last three are those of a file's row, which knows more than its variant does."""
+
+    def find() -> Subject:
+        text, assembly = understood(protein)
+        return find_subject(text, change, options | ({"assembly": assembly} if assembly else {}))
+
+    subject = await in_thread(find, lane_for([protein, change or ""]))
+    if subject.prediction is None:
+        return subject
+    row = {"note": note, "transcript": transcript, "coding_change": coding_change}
+    return subject._replace(prediction=as_in_row(subject.prediction, row))
 
 
-AskedSubject = Annotated[Subject, Depends(_asked)]
+AskedSubject = Annotated[Subject, Depends(_subject)]
+
+
+async def _structure(
+    subject: AskedSubject,
+    structure: UploadFile | None = None,
+    alphafold: Annotated[
+        bool, Form(description="Ask AlphaFold DB, which tells it which protein this is.")
+    ] = False,
+) -> StructureFile | None:
+    protein = subject.protein
+    if structure and alphafold:
+        raise UsageError("Give a structure's file or ask AlphaFold DB, not both.")
+    if structure:
+        name, content = structure.filename or "structure", await structure.read()
+        parse = partial(parse_structure, content, protein.sequence, name)
+        return StructureFile(name, await in_thread(parse, Lane.LARGE))
+    if alphafold:
+        return await once(
+            protein.accession, partial(structure_file, ALPHAFOLD, protein), Lane.STRUCTURES
+        )
+    return None
+
+
+AskedStructure = Annotated[StructureFile | None, Depends(_structure)]

@@ -1,9 +1,10 @@
 """The bodies of the API, as its OpenAPI page describes them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from deogen.prediction.result import Prediction
 from deogen.report.results import MOST_VARIANTS
 
 
@@ -28,9 +29,52 @@ class Result(BaseModel):
     evidence_score: float | None = Field(description="From 0 to 1, from the change alone.")
     evidence_points: int | None = Field(description="The level in ACMG/AMP points, from -8 to 8.")
     known: str | None = Field(description="UniProt's class for the variant, with its diseases.")
+    coding_change: str | None = Field(description="The change of DNA on `transcript`, if known.")
     baseline: float | None = Field(None, description="With explain. Plus contributions: the score.")
     contributions: dict[str, float] | None = Field(None, description="With explain; by code.")
     features: dict[str, float | None] | None = Field(None, description="With explain; by code.")
+
+
+class Driver(BaseModel):
+    """One group of features, with the input that drove its contribution."""
+
+    code: str
+    name: str
+    about: Literal["change", "gene"]
+    contribution: float
+    input: str
+    value: float | None
+    finding: str = Field(description="What the value says, in words; empty if nothing.")
+    opposed: bool = Field(description="The contribution goes against the finding.")
+
+
+class Explanation(BaseModel):
+    result: Result
+    withheld: str | None = Field(
+        description="Why evidence_score's level is not given, if it is not."
+    )
+    from_change: float = Field(description="With from_gene and the result's baseline: the score.")
+    from_gene: float
+    drivers: list[Driver]
+    summary: str
+    report_text: str = Field(description="A paragraph to paste into a report.")
+    context: dict[str, str] = Field(description="What is known around it. Not part of the score.")
+    links: dict[str, str]
+
+    @classmethod
+    def of(cls, prediction: Prediction) -> Self:
+        drivers = [Driver.model_validate(one, from_attributes=True) for one in prediction.drivers]
+        return cls(
+            result=Result(**prediction.as_dict(explain=True)),
+            withheld=prediction.withheld.note or None,
+            from_change=sum(one.contribution for one in drivers if one.about == "change"),
+            from_gene=sum(one.contribution for one in drivers if one.about == "gene"),
+            drivers=drivers,
+            summary=prediction.summary,
+            report_text=prediction.report_text,
+            context=dict(prediction.context.lines()),
+            links=prediction.context.links,
+        )
 
 
 class Batch(BaseModel):

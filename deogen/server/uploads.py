@@ -2,23 +2,21 @@
 
 import re
 import shutil
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import numpy as np
+import pyarrow as pa
 from fastapi import Form, UploadFile
 from pydantic import BaseModel, Field
 
-from deogen.errors import UnusableFileError
-from deogen.io.files import READ_ERRORS
-from deogen.io.lines import read_pieces
-from deogen.io.sheets import WORKBOOK_SUFFIXES
+from deogen.errors import UnusableFileError, UsageError
+from deogen.io.lines import FileTooLargeError
 from deogen.prediction.setup import Options, Setup, set_up
 from deogen.report.results import MOST_BYTES, too_many_bytes
-from deogen.server.responses import LARGE_FILE
 from deogen.variants.readers.formats import open_variants
 from deogen.variants.readers.records import Reading, Source
 
@@ -28,7 +26,7 @@ _LONGEST_NAME = 120
 class Upload(BaseModel):
     """A file, with the options of `deogen predict --input`."""
 
-    file: UploadFile = Field(description="A list, table, annotated VCF or MAF; plain or gzipped.")
+    file: UploadFile = Field(description="A list, table, VCF or MAF; plain or gzipped.")
     protein: str = Field("", description="The protein of rows that name none.")
     offset: int = Field(0, description="Added to positions, as for an assay's target.")
     protein_column: str = ""
@@ -39,14 +37,16 @@ class Upload(BaseModel):
     alt_column: str = ""
     sheet: str = Field("", description="The sheet of an Excel workbook.")
     info: str = Field("", description="A VCF's INFO or annotation fields to keep, as AF,DP.")
+    assembly: str = Field("", description="GRCh38 or GRCh37, if the file does not say.")
+    rows: str = Field(
+        "",
+        pattern=r"^([\d ]*|none)$",
+        description="Give only these results, in this order, as in `3 1 2`.",
+    )
 
     @property
     def name(self) -> str:
         return (self.file.filename or "upload")[-_LONGEST_NAME:]
-
-    @property
-    def is_large(self) -> bool:
-        return (self.file.size or 0) > LARGE_FILE
 
     @contextmanager
     def saved(self) -> Iterator[Path]:
@@ -56,43 +56,42 @@ class Upload(BaseModel):
             with path.open("wb") as copy:
                 shutil.copyfileobj(self.file.file, copy)
             try:
-                _check_size(path)
                 yield path
+            except FileTooLargeError:
+                raise too_many_bytes() from None
             except UnusableFileError as error:
                 if error.path != path:
                     raise
                 raise UnusableFileError(self.name, error.problem) from None
 
-    def with_offset(self, options: Options) -> Options:
-        return options | {"offset": self.offset}
+    def options(self, options: Options) -> Options:
+        return (
+            options
+            | {"offset": self.offset}
+            | ({"assembly": self.assembly} if self.assembly else {})
+        )
+
+    def chosen(self, tables: Iterable[pa.Table]) -> Iterable[pa.Table]:
+        """The results that `rows` names."""
+        if not self.rows:
+            return tables
+        table = pa.concat_tables(tables)
+        numbers = self.rows.removeprefix("none").split()
+        if len(numbers) > len(table) or not all(
+            len(one) < 9 and 1 <= int(one) <= len(table) for one in numbers
+        ):
+            raise UsageError(f"The file has {len(table):,} results; choose rows among them.")
+        return [table.take(np.array(numbers, np.int64) - 1)]
 
     def read(self, path: Path, options: Options) -> tuple[Setup, Source]:
-        named = self.model_dump(exclude={"file", "protein", "offset", "info"})
+        named = self.model_dump(exclude={"file", "protein", "offset", "info", "assembly", "rows"})
         reading = Reading(
             **{option: value or None for option, value in named.items()},
             info=self.info.replace(",", " ").split(),
         )
-        setup = set_up(self.protein.strip() or None, **self.with_offset(options))
-        return setup, open_variants(path, reading, implied=setup.resolver.protein is not None)
+        setup = set_up(self.protein.strip() or None, **self.options(options))
+        implied = setup.resolver.protein is not None
+        return setup, open_variants(path, reading, implied=implied, most_bytes=MOST_BYTES)
 
 
 UploadForm = Annotated[Upload, Form(media_type="multipart/form-data")]
-
-
-def _check_size(path: Path) -> None:
-    suffix, size = path.suffix.lower(), 0
-    if suffix == ".parquet":
-        problem = "is Parquet, whose size cannot be told beforehand; use `deogen predict --input`."
-        raise UnusableFileError(path, problem)
-    # The reader says what is wrong with a damaged file.
-    with suppress(*READ_ERRORS, zipfile.BadZipFile):
-        if suffix in WORKBOOK_SUFFIXES:
-            with zipfile.ZipFile(path) as workbook:
-                size = sum(member.file_size for member in workbook.infolist())
-        else:
-            with suppress(UnusableFileError):
-                for piece in read_pieces(path):
-                    if (size := size + len(piece)) > MOST_BYTES:
-                        break
-    if size > MOST_BYTES:
-        raise too_many_bytes()

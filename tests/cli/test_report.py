@@ -5,21 +5,28 @@ import re
 import subprocess
 import sys
 
+import gemmi
 import pytest
 from PIL import Image
 
 from deogen.prediction.api import predict, scan
 from deogen.report import report, results
+from tests.report.structures import helix
+
+
+def unpacked(text):
+    return json.loads(gzip.decompress(base64.b64decode(text)))
 
 
 def rows_in(page):
-    return json.loads(re.search(r'<script type="application/json">(.*?)</script>', page)[1])
+    columns = unpacked(re.search(r'<script type="application/octet-stream">([^<]*)', page)[1])
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def explanations_in(page):
     found = {}
     for packed in re.findall(r'data-rows="[^"]*">([^<]*)', page):
-        block = json.loads(gzip.decompress(base64.b64decode(packed)))
+        block = unpacked(packed)
         for row, indexes in block["pages"].items():
             found[int(row)] = "<".join(block["tags"][index] for index in indexes)
     return found
@@ -57,7 +64,7 @@ def test_a_bad_variant_gets_predicts_sentence_and_leaves_the_old_file(run, tmp_p
 
 def test_a_file_gives_every_row_and_the_explanation_of_each_scored_one(run, tmp_path, monkeypatch):
     monkeypatch.setattr(results, "MAPPED_RESIDUES", 600)
-    monkeypatch.setattr(results, "_BLOCK_ROWS", 2)
+    monkeypatch.setattr(results, "ILLUSTRATED_ROWS", 2)
     variants = ["TGFBR1 N45S", "TP53 R213*", "</script><b>x A1B", "TGFBR1 R487W", "TP53 P72R"]
     (listed := tmp_path / "<i>.txt").write_text("\n".join(variants))
     status, page, summary = run("report", "--input", listed)
@@ -70,7 +77,25 @@ def test_a_file_gives_every_row_and_the_explanation_of_each_scored_one(run, tmp_
         score = f"{predict(variants[number - 1]).score:.3f}"
         assert rows[number - 1]["score"] == score and f'"score">{score}<' in explanation
     mapped = [n for n, explanation in explanations.items() if "heat_map" in explanation]
-    assert mapped == [max(explanations, key=lambda n: predict(variants[n - 1]).score)]
+    assert sorted(mapped) == [1, 4]
+    assert sum("<figure" in explanation for explanation in explanations.values()) == 2
+    assert all("<blockquote>" in explanation for explanation in explanations.values())
+    monkeypatch.setattr(results, "MAPPED_RESIDUES", 500)
+    assert "heat_map" not in explanations_in(run("report", "--input", listed)[1])[4]
+
+
+def test_a_structure_gives_a_3d_view_and_changes_no_score(run, tmp_path):
+    (model := tmp_path / "model.cif").write_text(helix("SLN", "cif"))
+    status, page, _ = run("report", "SLN", "I14A", "--structure", model)
+    assert status == 0 and f'"score">{predict("SLN", "I14A").score:.3f}<' in page
+    scene = json.loads(
+        re.search(r'<script type="application/json">(\{"atoms.*?)</script>', page)[1]
+    )
+    assert (scene["marked"], scene["neighbours"]) == (14, [*range(8, 14), *range(15, 21)])
+    assert gemmi.read_pdb_string(scene["atoms"])[0].count_atom_sites() == 4 * 31
+    assert "3Dmol" in page and len(report("SLN", "I14A").html) < len(page) - 500_000
+    status, _, error = run("report", "HBB", "--structure", model)
+    assert status == 2 and "is of another protein" in error
 
 
 def test_by_score_the_table_has_the_order_of_predict_sort(run, tmp_path):
@@ -88,8 +113,8 @@ def test_evidence_that_the_file_withholds_is_withheld_in_the_explanation(run, tm
     table = tmp_path / "table.csv"
     table.write_text(f"gene,change,SpliceAI\nTGFBR1,{benign},0.9\nTGFBR1,{benign},0.0\n")
     explanations = explanations_in(run("report", "--input", table)[1])
-    assert "Evidence: indeterminate" in explanations[1] and "withheld" in explanations[1]
-    assert "Evidence: BP4" in explanations[2]
+    assert ">Withheld<" in explanations[1] and "splicing" in explanations[1]
+    assert ">BP4 " in explanations[2]
 
 
 def test_several_named_variants_give_a_table_and_fail_if_one_has_no_score(run):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
-from deogen.report.trust import evidence_meaning, facts
+from deogen.model.calibration import Withheld
+from deogen.report.trust import evidence_meaning, facts, withheld_in
 
 
 def cautions(model, prediction):
@@ -29,8 +30,12 @@ def test_a_model_with_leaky_folds_claims_no_accuracy(example):
 
 def test_the_meaning_of_a_level_points_the_right_way(example):
     def meaning(points):
-        return evidence_meaning(replace(example.prediction, evidence_points=points, withheld=0))
+        return evidence_meaning(replace(example.prediction, evidence_points=points))
 
     assert "33.5 times as common among pathogenic" in meaning(4)
     assert "2.4 times as common among benign" in meaning(-1)
     assert "no evidence" in meaning(None)
+
+
+def test_each_reason_to_withhold_is_found_in_a_note():
+    assert [withheld_in(f"Before. {why.note} After.") for why in Withheld] == list(Withheld)

@@ -30,6 +30,15 @@ def test_the_api_the_command_line_and_python_give_the_same_numbers(client, run):
     assert client.get("/api/report", params=N45S).text == report("P36897", "N45S").html
 
 
+def test_an_explanation_tells_the_change_from_the_gene(client):
+    answer, prediction = client.get("/api/explain", params=N45S).json(), predict("P36897", "N45S")
+    assert answer["result"] == prediction.as_dict(explain=True)
+    parts = prediction.baseline + answer["from_change"] + answer["from_gene"]
+    assert parts == pytest.approx(prediction.score) and answer["from_gene"] != 0
+    assert answer["withheld"] == (prediction.withheld.note or None)
+    assert answer["report_text"] == prediction.report_text
+
+
 def test_the_documented_keys_are_the_real_ones(client):
     documented = client.get("/openapi.json").json()["components"]["schemas"]["Result"]
     assert tuple(documented["properties"]) == KEYS + EXPLANATION_KEYS
@@ -63,13 +72,15 @@ def test_a_bad_variant_gets_the_command_lines_sentence(client, run, protein, cha
     response = client.get("/api/predict", params=asked)
     assert (response.status_code, response.json()["status"]) == (422, status)
     assert run("predict", protein, change)[2].endswith(f": {response.json()['reason']}\n")
-    assert client.get("/view/explanation", params=asked).json() == response.json()
+    assert (
+        client.get("/view/explanation", params=asked).json()["reason"] == response.json()["reason"]
+    )
 
 
 @given(st.text(max_size=20), st.text(max_size=10) | st.just(""))
 def test_no_text_makes_the_server_fail(client, protein, change):
     asked = {"protein": protein, "change": change, "q": protein}
-    for path in ("/api/predict", "/api/proteins", "/view/explanation"):
+    for path in ("/api/predict", "/api/proteins", "/view/explanation", "/view/suggestions"):
         assert client.get(path, params=asked).status_code in (200, 400, 422)
     rows = client.post("/api/predict", json={"variants": [protein, [protein, change]]}).json()
     assert len(rows) == 2 and all(row["score"] is not None or row["reason"] for row in rows)

@@ -39,6 +39,16 @@ def test_a_vcf_comes_back_as_the_command_lines_vcf(client, run, splice_vcf):
     assert answer.text == run("predict", "--input", splice_vcf, "--format", "vcf")[1]
 
 
+@pytest.mark.parametrize(("rows", "genes"), [("2 1", ["TP53", "TGFBR1"]), ("none", [])])
+def test_some_rows_can_be_asked_for_in_any_order(client, rows, genes):
+    assert [row["gene"] for row in upload(client, "t.csv", TABLE, rows=rows).json()] == genes
+
+
+@pytest.mark.parametrize("rows", ["0", "3", "1 1 1", "x", "9" * 5000])
+def test_rows_that_the_file_lacks_are_refused(client, rows):
+    assert upload(client, "t.csv", TABLE, rows=rows).status_code == 400
+
+
 def test_the_protein_and_the_columns_can_be_named(client):
     table = b"first,second\nR175H,N45S\n"
     (row,) = upload(client, "t.csv", table, protein="TGFBR1", change_column="second").json()
@@ -59,7 +69,7 @@ def test_a_files_name_is_only_text_and_nothing_stays_on_disk(client, tmp_path, m
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     response = upload(client, name, TABLE, "format=tsv")
     assert response.headers["Content-Disposition"] == 'attachment; filename="deogen-results.tsv"'
-    assert "<b>" not in client.post("/view/results", files={"file": (name, TABLE)}).text
+    assert "é<b>" not in client.post("/view/results", files={"file": (name, TABLE)}).text
     assert not list(tmp_path.iterdir())
 
 
@@ -79,7 +89,7 @@ def test_an_unusable_file_is_refused_under_the_users_name_for_it(client, name, c
 
 
 def swollen(suffix):
-    text = b"#" * 50_000_001
+    text = (b"#" * 99_999 + b"\n") * 501
     if suffix != "xlsx":
         return gzip.compress(text, 1) if suffix == "gz" else lzma.compress(text, preset=0)
     with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:

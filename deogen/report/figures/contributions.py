@@ -1,9 +1,9 @@
 """Where a score comes from: each feature's contribution, and its value among training variants."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +16,13 @@ from deogen.drawing import (
     DELETERIOUS_TINT,
     INK,
     MUTED,
+    NOTHING,
     RULE,
     WASH,
     Figure,
     across,
-    anchor_at,
     box,
     element,
-    hoverable,
     joined,
     level,
     score_text,
@@ -34,17 +33,15 @@ from deogen.drawing import (
     swatches,
     text,
     upright,
-    value_text,
 )
-from deogen.features.feature import YES_OR_NO, Feature
 from deogen.model.model import Model
-from deogen.prediction.result import Prediction
+from deogen.prediction.explanation import Driver
 
-_ROW = 50
-_MIDDLE = 31  # of the drawing under a row's heading
-_SWING = 12  # the height of the tallest bar of training variants
-_FOOT = 16
-_PUSHES = swatches((BENIGN, "Towards benign"), (DELETERIOUS, "Towards deleterious"))
+HEIGHT = 24  # of one driver's bar or histograms
+PUSHES = swatches((BENIGN, "Towards benign"), (DELETERIOUS, "Towards deleterious"))
+CLASSES = swatches((DELETERIOUS_TINT, "Pathogenic"), (BENIGN_TINT, "Benign"), (INK, "This variant"))
+_SWING = HEIGHT // 2
+_ROW = 46
 
 
 class Spread(NamedTuple):
@@ -67,129 +64,114 @@ class Spread(NamedTuple):
         )
 
 
-class Driver(NamedTuple):
-    """A group of features, with the value of the feature that names it."""
-
-    feature: Feature
-    contribution: float
-    value: float | None
-    spread: Spread
-
-    @property
-    def shown(self) -> str:
-        return shown(self.feature, self.value)
-
-    @property
-    def reading(self) -> str:
-        return reading(self.feature, self.value)
-
-    @property
-    def comparison(self) -> str:
-        if self.value is None:
-            return "The source has no value here."
-        pathogenic, benign = self.spread.shares_near(self.value)
-        return f"Like {pathogenic:.1%} of pathogenic and {benign:.1%} of benign training variants."
+def spread_of(model: Model, driver: Driver) -> Spread | None:
+    """That of the input which drove the bar. An older model has only some."""
+    histogram = model.histograms.get(driver.input)
+    if histogram is None:
+        return None
+    return Spread(
+        tuple(histogram["edges"]), tuple(histogram["pathogenic"]), tuple(histogram["benign"])
+    )
 
 
-def shown(feature: Feature, value: float | None) -> str:
-    if value is not None and feature.unit == YES_OR_NO:
-        return "yes" if value else "no"
-    return value_text(value)
+def comparison(driver: Driver, spread: Spread | None) -> str:
+    if driver.value is None or spread is None:
+        return ""
+    pathogenic, benign = spread.shares_near(driver.value)
+    return f"Like {pathogenic:.1%} of pathogenic and {benign:.1%} of benign training variants."
 
 
-def reading(feature: Feature, value: float | None) -> str:
-    """The value with its unit."""
-    has_unit = value is not None and feature.unit not in ("", YES_OR_NO)
-    return shown(feature, value) + f" ({feature.unit})" * has_unit
+def bars(drivers: Sequence[Driver]) -> list[Markup]:
+    """A signed bar for each, from a common zero."""
+    reach = _reach(drivers)
+    return [_bar(driver, 0.5, 0.5 + driver.contribution / (2 * reach), 0.5) for driver in drivers]
 
 
-def drivers_of(model: Model, prediction: Prediction) -> list[Driver]:
-    """The greatest contribution first."""
-    drivers = [
-        Driver(
-            group,
-            prediction.contributions[group.code],
-            prediction.features[group.code],
-            Spread(tuple(counts["edges"]), tuple(counts["pathogenic"]), tuple(counts["benign"])),
-        )
-        for group in model.groups
-        for counts in [model.histograms[group.code]]
+def running_bars(drivers: Sequence[Driver], baseline: float, threshold: float) -> list[Markup]:
+    """The same bars laid end to end, from the baseline to the score, with the threshold marked."""
+    totals = list(accumulate((driver.contribution for driver in drivers), initial=baseline))
+    low, high = min(0, *totals), max(1, *totals)
+    *places, cut = [(total - low) / (high - low) for total in (*totals, threshold)]
+    return [
+        _bar(driver, *ends, cut) for driver, ends in zip(drivers, pairwise(places), strict=True)
     ]
-    return sorted(drivers, key=lambda driver: -abs(driver.contribution))
+
+
+def among_training(driver: Driver, spread: Spread | None) -> Markup:
+    """A value over histograms of pathogenic (upwards) and benign (downwards) variants."""
+    if spread is None:
+        return NOTHING
+    if driver.value is None:
+        return _histograms(spread)
+    share = spread.share(driver.value)
+    dot = element("circle", cx=across(share), cy=_SWING, r=4, fill=INK, stroke="white")
+    return _histograms(spread) + upright(share, 0, HEIGHT, INK, stroke_width=1.5) + dot
 
 
 def contributions(drivers: Sequence[Driver]) -> Figure:
-    """Signed bars from a common zero."""
-    reach = 2 * max(0.05, *(abs(driver.contribution) for driver in drivers))
-    rows = [_push(driver, 0.5, 0.5 + driver.contribution / reach, 0.5) for driver in drivers]
-    foot = [
-        text(signed_text(-reach / 2), 0, 10),
-        text("0", "50%", 10, "middle"),
-        text(signed_text(reach / 2), "100%", 10, "end"),
-    ]
-    return _stacked("What each feature adds to the score", rows, foot, _PUSHES)
+    ends = f"The bars reach from {signed_text(-_reach(drivers))} to {signed_text(_reach(drivers))}."
+    return _stacked(
+        "What each feature adds to the score", drivers, bars(drivers), _amount, PUSHES, ends
+    )
 
 
 def decision_path(drivers: Sequence[Driver], baseline: float, threshold: float) -> Figure:
-    """The same bars laid end to end, from the baseline to the score."""
-    totals = list(accumulate((driver.contribution for driver in drivers), initial=baseline))
-    low, high = min(0, *totals), max(1, *totals)
-    places = [(total - low) / (high - low) for total in totals]
-    cut = (threshold - low) / (high - low)
-    rows = [
-        _push(driver, start, end, cut)
-        for driver, start, end in zip(drivers, places, places[1:], strict=False)
-    ]
-    foot = [text(f"threshold {score_text(threshold)}", across(cut), 10, anchor_at(cut))]
-    title = f"From the baseline, {score_text(baseline)}, to the score, {score_text(totals[-1])}"
-    return _stacked(title, rows, foot, _PUSHES)
+    score = baseline + sum(driver.contribution for driver in drivers)
+    title = f"From the baseline, {score_text(baseline)}, to the score, {score_text(score)}"
+    foot = f"The line is the threshold, {score_text(threshold)}."
+    return _stacked(
+        title, drivers, running_bars(drivers, baseline, threshold), _amount, PUSHES, foot
+    )
 
 
-def values(drivers: Sequence[Driver]) -> Figure:
-    """Raw values over histograms of pathogenic (upwards) and benign (downwards) variants."""
-    key = swatches((DELETERIOUS_TINT, "Pathogenic"), (BENIGN_TINT, "Benign"), (INK, "This variant"))
-    return _stacked("Raw values among the training variants", [*map(_value, drivers)], [], key)
+def values(model: Model, drivers: Sequence[Driver]) -> Figure:
+    drawings = [among_training(driver, spread_of(model, driver)) for driver in drivers]
+    title, foot = "Values among the training variants", "Values rise to the right."
+    return _stacked(
+        title, drivers, drawings, lambda one: (one.input_name, one.shown), CLASSES, foot
+    )
 
 
-def _stacked(title: str, rows: list[Markup], foot: list[Markup], key: Markup) -> Figure:
-    body = [shifted(0, index * _ROW, row) for index, row in enumerate([*rows, joined(foot)])]
-    return Figure(title, joined(body), len(rows) * _ROW + _FOOT, width=480, key=key)
+def _reach(drivers: Sequence[Driver]) -> float:
+    return max(0.05, *(abs(driver.contribution) for driver in drivers))
 
 
-def _heading(driver: Driver, number: str) -> list[Markup]:
-    return [
-        text(driver.feature.code, 0, 12, font_weight=600),
-        text(driver.feature.name, 28, 12, fill=INK),
-        text(number, "100%", 12, "end", fill=INK, font_weight=600),
-    ]
+def _amount(driver: Driver) -> tuple[str, str]:
+    return driver.name, signed_text(driver.contribution)
 
 
-def _push(driver: Driver, start: float, end: float, mark: float) -> Markup:
-    amount = signed_text(driver.contribution)
+def _stacked(
+    title: str,
+    drivers: Sequence[Driver],
+    drawings: list[Markup],
+    labels: Callable[[Driver], tuple[str, str]],
+    key: Markup,
+    foot: str,
+) -> Figure:
+    """The change's rows, then the gene's, each under a name and a number."""
+    parts, y = [], 0
+    for about, rows in groupby(zip(drivers, drawings, strict=True), lambda row: row[0].about):
+        parts.append(text(f"The {about}", 0, y + 16, fill=INK, font_size=13, font_weight=600))
+        y += 26
+        for driver, drawing in rows:
+            name, number = labels(driver)
+            heading = text(name, 0, 12) + text(number, "100%", 12, "end", fill=INK, font_weight=600)
+            parts.append(shifted(0, y, heading, shifted(0, 17, drawing)))
+            y += _ROW
+    return Figure(title, joined([*parts, text(foot, 0, y + 12)]), y + 16, width=480, key=key)
+
+
+def _bar(driver: Driver, start: float, end: float, mark: float) -> Markup:
     return joined(
         [
-            *_heading(driver, amount),
-            box(0, 1, _MIDDLE - 7, 14, WASH, rx=2),
-            box(start, end, _MIDDLE - 7, 14, side_colour(driver.contribution > 0)),
-            upright(mark, _MIDDLE - 10, _MIDDLE + 10, MUTED),
-            hoverable(f"{driver.feature.name}: {amount}\n{driver.feature.meaning}", 0, 1, _ROW),
+            box(0, 1, 5, HEIGHT - 10, WASH, rx=2),
+            box(start, end, 5, HEIGHT - 10, side_colour(driver.contribution > 0)),
+            upright(mark, 2, HEIGHT - 2, MUTED),
         ]
     )
 
 
-def _value(driver: Driver) -> Markup:
-    parts = [*_heading(driver, driver.shown), _histograms(driver.spread)]
-    if driver.value is not None:
-        share = driver.spread.share(driver.value)
-        parts += [
-            upright(share, _MIDDLE - _SWING, _MIDDLE + _SWING, INK, stroke_width=1.5),
-            element("circle", cx=across(share), cy=_MIDDLE, r=4, fill=INK, stroke="white"),
-        ]
-    tip = f"{driver.feature.name}: {driver.reading}\n{driver.comparison}\n{driver.feature.meaning}"
-    return joined([*parts, hoverable(tip, 0, 1, _ROW)])
-
-
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def _histograms(spread: Spread) -> Markup:
     shares = np.array([spread.pathogenic, spread.benign], float)
     shares /= np.maximum(shares.sum(1, keepdims=True), 1e-12)
@@ -197,8 +179,8 @@ def _histograms(spread: Spread) -> Markup:
     pathogenic, benign = np.sqrt(shares / max(shares.max(), 1e-12))
     return joined(
         [
-            level(_MIDDLE, RULE),
-            steps(pathogenic, 0, DELETERIOUS_TINT, y=_MIDDLE - _SWING, height=_SWING),
-            steps(1 - benign, 1, BENIGN_TINT, y=_MIDDLE, height=_SWING),
+            level(_SWING, RULE),
+            steps(pathogenic, 0, DELETERIOUS_TINT, y=0, height=_SWING),
+            steps(1 - benign, 1, BENIGN_TINT, y=_SWING, height=_SWING),
         ]
     )

@@ -5,7 +5,9 @@ and those of class `close-up` suit `CELL` pixels a residue. A page switches betw
 """
 
 import base64
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,7 @@ from deogen.drawing import (
     channels,
     element,
     joined,
+    key_entry,
     level,
     picture,
     pin,
@@ -39,7 +42,8 @@ from deogen.drawing import (
     upright,
 )
 from deogen.errors import UsageError
-from deogen.report.landscape import Landscape
+from deogen.report.landscape import Landscape, Measure, known_text
+from deogen.variants import humsavar
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Substitution
 
@@ -50,14 +54,18 @@ ROW_ORDER = [AMINO_ACIDS.index(residue) for residue in ROWS]
 
 _SAVED_WIDTH = 960
 _LONGEST_CLOSE_UP = 120
-_GUTTER = 44
+_GUTTER = 58
+_TRACK = 24
+_TRACK_GAP = 6
 _PLOT = 160
+_TRACK_COLOUR = "#7d8a98"
+_BAR_WIDTH = 240
 _RULER = 38
 _SHADES = 101
 _TILE = 2000  # browsers refuse images as wide as titin
 _LINE = 100  # letters in one text element
 
-_DELETERIOUS, _UNSCORED = 0x8000, 0xFFFF
+_CALL_STEP, _UNSCORED = 0x400, 0xFFFF
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,9 @@ class Stretch:
                 f"which runs from 1 to {length}."
             )
         return cls(first, last)
+
+    def __str__(self) -> str:
+        return f"residues {self.first} to {self.last}"
 
     def __len__(self) -> int:
         return self.last - self.first + 1
@@ -101,16 +112,18 @@ class Stretch:
         return (position - self.first + 0.5) / len(self)
 
 
-def local_view(landscape: Landscape, change: Substitution | None, stretch: Stretch) -> Figure:
-    """Each position's mean score as a bar from the threshold, over the range of its scores."""
-    cut = landscape.threshold
-    scores = landscape.scores[stretch.rows]
+def local_view(
+    landscape: Landscape, measure: Measure, change: Substitution | None, stretch: Stretch
+) -> Figure:
+    """Each position's mean as a bar from the measure's middle, over the range of its values."""
+    cut = measure.middle
+    scores = measure.values[stretch.rows]
     lowest, highest, mean = (
         np.nan_to_num(summary, nan=cut)
         for summary in (
             np.fmin.reduce(scores, 1),
             np.fmax.reduce(scores, 1),
-            landscape.means[stretch.rows],
+            measure.means[stretch.rows],
         )
     )
     layers = [
@@ -123,36 +136,35 @@ def local_view(landscape: Landscape, change: Substitution | None, stretch: Stret
     parts = [steps(tops, base, fill, y=TOP, height=_PLOT) for tops, base, fill in layers]
     parts += [level(floor - cut * _PLOT, MUTED), shifted(0, floor, _ruler(landscape, stretch))]
     if change and change.position in stretch:
-        share, y = stretch.share(change.position), floor - landscape.score_of(change) * _PLOT
+        share, y = stretch.share(change.position), floor - measure.of(change) * _PLOT
         parts += [
             pin(str(change), share, TOP - 7, floor),
             element("circle", cx=across(share), cy=y, r=4, fill="white", stroke=INK),
         ]
     ticks = {0: "0", cut: score_text(cut), 1: "1"}
     return Figure(
-        f"Scores along {landscape.name}, residues {stretch.first} to {stretch.last}",
+        f"{measure.title} along {landscape.name}, {stretch}",
         joined(parts),
         floor + _RULER,
         stretch.width,
-        key=swatches((BENIGN, "Benign mean"), (DELETERIOUS, "Deleterious mean"), (RULE, "Range")),
+        key=swatches((BENIGN, "Low mean"), (DELETERIOUS, "High mean"), (RULE, "Range")),
         gutter=joined(_side_label(label, floor + 4 - at * _PLOT) for at, label in ticks.items()),
         gutter_width=_GUTTER,
     )
 
 
-def heat_map(landscape: Landscape, change: Substitution | None, stretch: Stretch) -> Figure:
-    """Every substitution's score, above the Pfam domains and the conservation of each position."""
+def heat_map(
+    landscape: Landscape, measure: Measure, change: Substitution | None, stretch: Stretch
+) -> Figure:
+    """Every substitution's value, above tracks of what else is known of each position."""
     floor = TOP + len(ROWS) * CELL
-    domains, conservation = floor + _RULER + 4, floor + _RULER + 32
-    tallest = max(np.nan_to_num(landscape.conservation).max(), 1e-9)
-    conserved = np.nan_to_num(landscape.conservation[stretch.rows]) / tallest
-    parts = [
-        _cells(landscape, stretch),
-        shifted(0, floor, _ruler(landscape, stretch)),
-        shifted(0, domains, _domains(landscape, stretch), class_="domains"),
-        box(0, 1, conservation, 32, WASH),
-        steps(conserved, 0, "#7d8a98", y=conservation, height=32),
-    ]
+    parts = [_cells(measure, stretch), shifted(0, floor, _ruler(landscape, stretch))]
+    gutter = [_side_label(residue, TOP + 11 + row * CELL) for row, residue in enumerate(ROWS)]
+    bottom = floor + _RULER + 4
+    for label, track in _tracks(landscape, measure, stretch).items():
+        parts.append(shifted(0, bottom, track, data_track=label))
+        gutter.append(_side_label(label, bottom + 16))
+        bottom += _TRACK + _TRACK_GAP
     if change and change.position in stretch:
         share, y = stretch.share(change.position), TOP + (ROWS.index(change.mutant) + 0.5) * CELL
         parts.append(pin(str(change), share, TOP - 7, TOP))
@@ -160,17 +172,63 @@ def heat_map(landscape: Landscape, change: Substitution | None, stretch: Stretch
             element("circle", cx=across(share), cy=y, r=7, fill="none", **ring)
             for ring in ({"stroke": "white", "stroke_width": 5}, {"stroke": INK, "stroke_width": 2})
         ]
-    gutter = [_side_label(residue, TOP + 11 + row * CELL) for row, residue in enumerate(ROWS)]
-    gutter += [_side_label("Pfam", domains + 14), _side_label("Cons.", conservation + 20)]
     return Figure(
-        f"All substitutions of {landscape.name}, residues {stretch.first} to {stretch.last}",
+        f"{measure.title} of each substitution in {landscape.name}, {stretch}",
         joined(parts),
-        conservation + 36,
+        bottom,
         stretch.width,
-        key=_colour_bar(landscape.threshold),
+        key=colour_bar(measure) + swatches((WILD_TYPE, "Reference"), x=_BAR_WIDTH),
         gutter=joined(gutter),
         gutter_width=_GUTTER,
     )
+
+
+def _tracks(landscape: Landscape, measure: Measure, stretch: Stretch) -> dict[str, Markup]:
+    """By label; only those that this protein has."""
+    ground = box(0, 1, 0, _TRACK, WASH)
+
+    def profile(values: np.ndarray) -> Markup:
+        heights = np.nan_to_num(values[stretch.rows]) / max(np.nanmax(values), 1e-9)
+        known = steps(np.isfinite(values[stretch.rows]).astype(float), 0, WASH, y=0, height=_TRACK)
+        return known + steps(heights, 0, _TRACK_COLOUR, y=0, height=_TRACK)
+
+    tracks = {}
+    if measure.harm_is_rare:
+        tracks["Harmful"] = ground + _marks(
+            measure.calls.max(1) > 0, stretch, DELETERIOUS, 1, _TRACK - 2
+        )
+    if landscape.known:
+        tracks["Known"], half = ground, _TRACK // 2
+        for category, colour, y in [
+            (humsavar.PATHOGENIC, DELETERIOUS, 1),
+            (humsavar.BENIGN, BENIGN, half + 1),
+        ]:
+            flags = np.zeros(len(landscape.protein))
+            flags[
+                [
+                    one.substitution.position - 1
+                    for one in landscape.known
+                    if one.category == category
+                ]
+            ] = 1
+            tracks["Known"] += _marks(flags, stretch, colour, y, half - 2)
+    if landscape.domains:
+        tracks["Domains"] = shifted(0, 2, _domains(landscape, stretch), class_="domains")
+    for label, values in [("Buried", landscape.burial), ("Conserv.", landscape.conservation)]:
+        if np.isfinite(values).any():
+            tracks[label] = profile(values)
+    return tracks
+
+
+def _marks(flags: np.ndarray, stretch: Stretch, colour: str, y: int, height: int) -> Markup:
+    """A mark at each flagged position. None is lost when a long protein is squeezed to fit."""
+    draw = partial(steps, base=0, fill=colour, y=y, height=height)
+    heights = flags[stretch.rows].astype(float)
+    if len(stretch) <= _SAVED_WIDTH:
+        return draw(heights)
+    columns = _SAVED_WIDTH // 2
+    squeezed = np.maximum.reduceat(heights, np.arange(columns) * len(stretch) // columns)
+    return _at_both_widths(stretch, [draw(squeezed)], [draw(heights)])
 
 
 def _side_label(label: str, y: float) -> Markup:
@@ -183,14 +241,14 @@ def _colours(threshold: float) -> np.ndarray:
     return np.vstack([shades, channels(WILD_TYPE), channels(UNSCORED)]).astype(np.uint8)
 
 
-def _cells(landscape: Landscape, stretch: Stretch) -> Markup:
+def _cells(measure: Measure, stretch: Stretch) -> Markup:
     def image(scores: np.ndarray, left: float, width: float) -> Markup:
         pixels = np.rint(np.nan_to_num(scores * (_SHADES - 1), nan=_SHADES)).astype(np.uint8)
         pixels[np.isnan(scores).all(1)] = _SHADES + 1
         place = {"x": across(left), "y": TOP, "width": across(width), "height": len(ROWS) * CELL}
-        return picture(pixels.T, _colours(landscape.threshold), **place)
+        return picture(pixels.T, _colours(measure.middle), **place)
 
-    scores, length = landscape.scores[stretch.rows, ROW_ORDER], len(stretch)
+    scores, length = measure.values[stretch.rows, ROW_ORDER], len(stretch)
     tiles = [
         image(scores[start : start + _TILE], start / length, min(_TILE, length - start) / length)
         for start in range(0, length, _TILE)
@@ -205,15 +263,15 @@ def _cells(landscape: Landscape, stretch: Stretch) -> Markup:
     return _at_both_widths(stretch, [image(averaged, 0, 1)], tiles)
 
 
-def _colour_bar(threshold: float) -> Markup:
-    shades = np.arange(_SHADES, dtype=np.uint8)[None]
-    return joined(
-        [
-            text("0 benign", 0, 12),
-            picture(shades, _colours(threshold), x=56, y=3, width=76, height=10),
-            text("deleterious 1", 138, 12),
-            shifted(228, 0, swatches((WILD_TYPE, "Reference"))),
-        ]
+def colour_bar(measure: Measure) -> Markup:
+    shades, (low, high) = np.arange(_SHADES, dtype=np.uint8)[None], measure.ends
+    left = 22 + round(6 * len(low))
+    return key_entry(
+        0,
+        _BAR_WIDTH,
+        text(f"0 {low}", 0, 12),
+        picture(shades, _colours(measure.middle), x=left, y=3, width=76, height=10),
+        text(f"{high} 1", left + 82, 12),
     )
 
 
@@ -273,21 +331,27 @@ def _clipped_label(label: str, left: float, right: float) -> Markup:
     return element("svg", words, x=across(left), width=across(right - left), height=20)
 
 
-def packed_cells(landscape: Landscape, change: Substitution | None) -> dict[str, Any]:
-    """A cell is 16 bits: its score in thousandths, and its verdict in the highest."""
-    thousandths = _thousandths(landscape.scores) + _DELETERIOUS * landscape.deleterious
-    codes = np.nan_to_num(thousandths, nan=_UNSCORED).astype("<u2")[:, ROW_ORDER]
+def packed_cells(landscape: Landscape, measure: Measure) -> dict[str, Any]:
+    """For the hover and keys of landscape.js. A cell is 16 bits: its call, then its thousandths."""
+    calls = sorted(measure.words)
+    codes = _thousandths(measure.values) + _CALL_STEP * np.searchsorted(calls, measure.calls)
+    codes = np.nan_to_num(codes, nan=_UNSCORED).astype("<u2")[:, ROW_ORDER]
+    known = defaultdict(list)
+    for one in landscape.known:
+        known[one.substitution.position].append((one.substitution.mutant, known_text(one)))
     return {
+        "title": measure.title,
         "sequence": landscape.protein.sequence,
-        "scores": base64.b64encode(codes.tobytes()).decode(),
-        "means": _listed(landscape.means, 3),
+        "codes": base64.b64encode(codes.tobytes()).decode(),
+        "calls": [{"words": measure.words[call], "harmful": call > 0} for call in calls],
+        "means": _listed(measure.means, 3),
         "conservation": _listed(landscape.conservation, 2),
+        "burial": _listed(landscape.burial, 2),
         "domains": [(domain.start, domain.end, domain.name) for domain in landscape.domains],
-        "position": change.position if change else 1,
-        "row": ROWS.index(change.mutant) if change else 0,
+        "known": known,
         "rows": ROWS,
         "top": TOP,
-        "cell": CELL,
+        "cell_size": CELL,
     }
 
 

@@ -1,42 +1,59 @@
 // A saved report. That of a file holds its explanations compressed, and unpacks one when asked.
 "use strict";
 
-async function storedExplanation(row) {
-  const block = [...document.querySelectorAll("script[data-rows]")].find((script) =>
-    script.dataset.rows.split(" ").includes(row),
-  );
-  if (!block) return null;
-  const bytes = Uint8Array.from(atob(block.textContent), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const { tags, pages } = await new Response(stream).json();
-  return pages[row].map((index) => tags[index]).join("<");
+function enliven(root) {
+  const landscape = root.querySelector(".landscape");
+  if (landscape) {
+    const first = landscape.cloneNode(true);
+    const stored = (measure) => root.querySelector(`template[data-for="${measure}"]`)?.content.firstElementChild;
+    new Landscape(landscape, (measure) => (stored(measure) ?? first).cloneNode(true));
+  }
+  if (root.querySelector(".viewer")) enlivenStructure(root.querySelector(".structure"));
 }
 
-function followRows(results) {
+async function storedExplanation(number) {
+  const block = document.querySelector(`script[data-rows~="${number}"]`);
+  const { tags, pages } = await unpacked(block);
+  return pages[number].map((index) => tags[index]).join("<");
+}
+
+/** The rows and columns on screen. Text that a spreadsheet would run as a formula is kept as text. */
+function asCsv(table) {
+  const shown = table.headings.filter((heading) => !heading.hidden);
+  const field = (text) => `"${(/^\s*[=+\-@]/.test(text) && isNaN(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
+  const lines = table.matching.map((row) => [...shown.map(({ dataset }) => String(row[dataset.key])), row.remark]);
+  lines.unshift([...shown.map((heading) => heading.textContent), "Reason or note"]);
+  return new Blob(["\ufeff", ...lines.map((line) => `${line.map(field).join(",")}\r\n`)], { type: "text/csv" });
+}
+
+async function followRows(results) {
   const explanation = document.querySelector("#explanation");
-  const back = document.querySelector("#back");
+  const table = await ResultsTable.of(results, ({ number }) => `#row-${number}`);
+  results.querySelector("[data-download]").onclick = () => saveAs(table.fileName("csv"), asCsv(table));
   let last = null;
-  new ResultsTable(results, ({ row }) => `#row-${row}`);
 
   async function follow() {
     const address = location.hash;
-    const html = await storedExplanation(address.replace("#row-", ""));
+    const row = table.rows[address.replace("#row-", "") - 1];
+    const html = row?.score ? await storedExplanation(row.number) : "";
     if (address !== location.hash) return;
     hideTip();
     results.hidden = Boolean(html);
-    back.hidden = explanation.hidden = !html;
-    explanation.innerHTML = html ?? "";
-    enlivenFigures(explanation);
-    if (html) {
-      last = address;
-      explanation.querySelector("h1").focus();
-      scrollTo(0, 0);
-    } else results.querySelector(`a[href="${last}"]`)?.focus();
+    explanation.hidden = !html;
+    explanation.innerHTML = html;
+    const heading = entitle();
+    if (!html) return results.querySelector(`a[href="${last}"]`)?.focus();
+    last = address;
+    explanation.prepend(table.about(row, "#table"));
+    enliven(explanation);
+    heading.focus();
+    scrollTo(0, 0);
   }
   addEventListener("hashchange", follow);
   follow();
 }
 
 const storedResults = document.querySelector(".results");
+entitle();
 if (storedResults) followRows(storedResults);
-else enlivenFigures(document);
+else enliven(document);

@@ -3,19 +3,35 @@
 
 const BLOCK = 10;
 
-/** `linkTo` gives the address of a change such as "N45S". */
+/** `linkTo` gives the address of a change such as "N45S". Gives a function that opens at a position. */
 function enlivenNavigator(card, linkTo) {
   const residues = card.querySelector(".residues");
   const input = card.querySelector("input");
   const prompt = card.querySelector("[role=status]");
   const mutants = [...card.querySelectorAll(".mutants a")];
   const sequence = residues.textContent;
+  const invitation = prompt.textContent;
   let position = 0;
 
   const blockOf = (at) => residues.children[Math.floor((at - 1) / BLOCK)];
 
-  function select(wanted) {
+  function unselect() {
     if (position) blockOf(position).replaceChildren(blockOf(position).textContent);
+    for (const link of mutants) link.hidden = true;
+    position = 0;
+  }
+
+  function typed() {
+    unselect();
+    input.ariaInvalid = !input.validity.valid;
+    if (!input.validity.valid) prompt.textContent = `There is no such position: this protein runs from 1 to ${input.max}.`;
+    else if (input.value) select(input.valueAsNumber);
+    else prompt.textContent = invitation;
+  }
+
+  function select(wanted) {
+    unselect();
+    input.ariaInvalid = false;
     position = clamp(wanted, 1, sequence.length);
     const block = blockOf(position);
     const letters = block.textContent;
@@ -57,6 +73,11 @@ function enlivenNavigator(card, linkTo) {
     event.preventDefault();
     select(position + step[event.key]);
   };
-  input.oninput = () => input.value && input.validity.valid && select(input.valueAsNumber);
-  card.ontoggle = () => card.open && input.value && select(input.valueAsNumber);
+  input.oninput = card.ontoggle = typed;
+  return (at) => {
+    card.open = true;
+    input.value = at;
+    select(at);
+    card.scrollIntoView();
+  };
 }

@@ -1,24 +1,46 @@
-// The search box: a combobox that completes proteins.
+// The search box: a combobox that completes the protein, and keeps the change that is typed with it.
 "use strict";
 
-function completeProteins(input, list, onPick) {
-  let proteins = [];
+/** The proteins that a text may mean, each with the `text` to search for in its place. */
+async function suggestionsFor(q, signal) {
+  const response = await fetch(`view/suggestions?${new URLSearchParams({ q })}`, { signal });
+  return response.ok ? response.json() : [];
+}
+
+function suggestionLabel({ text, detail }) {
+  return [make("b", {}, text), " ", make("span", {}, detail)];
+}
+
+function enlivenSearch(input, list) {
+  let suggestions = [];
   let active = -1;
   let pending = new AbortController();
 
-  function close() {
-    pending.abort();
-    proteins = [];
-    list.hidden = true;
-    input.ariaExpanded = false;
-    input.removeAttribute("aria-activedescendant");
+  function offer(found) {
+    suggestions = found;
     active = -1;
+    list.replaceChildren(
+      ...found.map((one, index) => make("li", { id: `suggestion-${index}`, role: "option", onclick: () => pick(one) }, ...suggestionLabel(one))),
+    );
+    list.hidden = !found.length;
+    input.ariaExpanded = found.length > 0;
+    input.removeAttribute("aria-activedescendant");
   }
 
-  function pick(protein) {
+  function close() {
+    pending.abort();
+    offer([]);
+  }
+
+  function pick({ text }) {
+    input.value = text;
+    input.form.requestSubmit();
+  }
+
+  /** Take a suggestion, and leave the cursor where the change goes. */
+  function complete({ text }) {
+    input.value = `${text} `;
     close();
-    input.value = protein.accession;
-    onPick(protein);
   }
 
   function highlight(index) {
@@ -27,49 +49,25 @@ function completeProteins(input, list, onPick) {
     input.setAttribute("aria-activedescendant", list.children[index].id);
   }
 
-  function option(protein, index) {
-    const detail = `${protein.name} · ${protein.length.toLocaleString("en")} residues`;
-    return make(
-      "li",
-      { id: `suggestion-${index}`, role: "option", onclick: () => pick(protein) },
-      make("b", {}, protein.gene || protein.entry_name),
-      ` ${protein.accession}`,
-      make("span", {}, detail),
-    );
-  }
-
-  async function suggest() {
-    const q = input.value.trim();
-    // Once a change has been typed after the protein, there is nothing to complete.
-    if (!q || /:|\s(p\.\S*|[a-z]{1,3}\d+[a-z*=]{1,3})$/i.test(q)) return close();
+  function suggest() {
     pending.abort();
     pending = new AbortController();
-    try {
-      const response = await fetch(`api/proteins?${new URLSearchParams({ q, limit: 8 })}`, pending);
-      if (!response.ok) return close();
-      proteins = await response.json();
-    } catch {
-      return; // Overtaken by the next key, or the server is gone, which submitting will report.
-    }
     active = -1;
-    const nothing = make("li", { className: "muted" }, "No human protein matches.");
-    list.replaceChildren(...(proteins.length ? proteins.map(option) : [nothing]));
-    list.hidden = false;
-    input.ariaExpanded = true;
+    // It fails if overtaken by the next key, or if the server is gone, which submitting will report.
+    suggestionsFor(input.value, pending.signal).then(offer, () => {});
   }
 
   input.oninput = suggest;
   input.onblur = close;
+  input.onfocus = () => input.select(); // So that what is pasted takes the place of the last search.
   input.form.addEventListener("submit", close);
   list.onpointerdown = (event) => event.preventDefault(); // Keeps the focus in the box.
   input.onkeydown = (event) => {
-    const count = proteins.length;
-    // A protein's full name is found only by completion, so Enter takes the one that was typed out.
-    const typed = input.value.trim().toLowerCase();
-    const chosen = proteins[active] ?? proteins.find(({ name }) => /\s/.test(name) && name.toLowerCase() === typed);
+    const count = suggestions.length;
     if (event.key === "ArrowDown" && count) highlight((active + 1) % count);
     else if (event.key === "ArrowUp" && count) highlight((Math.max(active, 0) + count - 1) % count);
-    else if (event.key === "Enter" && chosen) pick(chosen);
+    else if (event.key === "Enter" && active >= 0) pick(suggestions[active]);
+    else if (event.key === "Tab" && active >= 0) complete(suggestions[active]);
     else if (event.key === "Escape") close();
     else return;
     event.preventDefault();

@@ -20,7 +20,7 @@ def bars_of(figure):
 
 
 def test_bars_are_in_proportion_to_the_signed_contributions(example):
-    expected = sorted(example.prediction.contributions.values(), key=abs, reverse=True)
+    expected = [driver.contribution for driver in example.prediction.drivers]
     lengths = [end - start for start, end in bars_of(example.figures["contributions"])]
     scale = expected[0] / lengths[0]
     assert scale > 0

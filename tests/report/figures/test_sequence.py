@@ -29,22 +29,30 @@ def test_each_cell_has_the_colour_of_its_own_score(example):
                 assert cells[row, column].tolist() == channels(WILD_TYPE)
             else:
                 score = landscape.scores[position - 1, AMINO_ACIDS.index(mutant)]
-                assert abs(cells[row, column] - score_colours(score, landscape.threshold)).max() < 8
+                assert (
+                    abs(cells[row, column] - score_colours(score, example.model.threshold)).max()
+                    < 8
+                )
 
 
 def test_a_long_protein_is_averaged_in_overview_and_whole_in_close_up(example):
-    short = example.landscape
+    short, score = example.landscape, example.landscape.measure("score")
+    score = replace(score, values=np.tile(score.values, (9, 1)), calls=np.zeros((9 * 503, 20)))
+    score.calls[3000, 4] = 1
     long = replace(
         short,
         protein=Protein("long", short.protein.sequence * 9),
-        scores=np.tile(short.scores, (9, 1)),
+        measures={"score": score},
         conservation=np.tile(short.conservation, 9),
+        burial=np.tile(short.burial, 9),
     )
-    figure = heat_map(long, None, Stretch.within(long))
+    figure = heat_map(long, score, None, Stretch.within(long))
+    squeezed = re.search(r'data-track="Harmful".*?<path d="([^"]*)', figure.body)[1]
+    assert squeezed.count("V0h1") == 1  # The one deleterious change still shows.
     overview, close_up = np.hsplit(cells_of(figure), [960])
     assert figure.body.count("<image") > 2
     assert (close_up == np.tile(cells_of(example.heat_map()), (1, 9, 1))).all()
-    first_four = score_colours(np.nanmean(long.scores[:4, 0]), long.threshold)
+    first_four = score_colours(np.nanmean(long.scores[:4, 0]), example.model.threshold)
     assert abs(overview[ROWS.index("A"), 0] - first_four).max() < 8
 
 
@@ -63,10 +71,13 @@ def test_a_stretch_outside_the_protein_is_refused(example, ends):
 def test_packed_scores_round_as_printed_ones_do_even_at_halves(example):
     scores = (np.arange(503 * 20).reshape(503, 20) % 2000) / 2000
     scores[7, 3] = np.nan
-    landscape = replace(example.landscape, scores=scores, deleterious=scores > 0.4)
-    codes = np.frombuffer(base64.b64decode(packed_cells(landscape, None)["scores"]), "<u2")
+    calls = np.where(scores > 0.4, 1, -1)
+    measure = replace(example.landscape.measure("score"), values=scores, calls=calls)
+    packed = packed_cells(example.landscape, measure)
+    codes = np.frombuffer(base64.b64decode(packed["codes"]), "<u2")
     for code, score in zip(codes.tolist(), scores[:, ROW_ORDER].ravel().tolist(), strict=True):
         if np.isnan(score):
             assert code == 0xFFFF
         else:
-            assert (f"{(code & 0x7FFF) / 1000:.3f}", code >> 15) == (f"{score:.3f}", score > 0.4)
+            assert f"{(code & 0x3FF) / 1000:.3f}" == f"{score:.3f}"
+            assert packed["calls"][code >> 10]["harmful"] == (score > 0.4)
