@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     )
     from deogen.imputation.api import Imputation, impute
     from deogen.prediction.api import predict, predict_many, scan
+    from deogen.prediction.genomic_files import write_genomic_scan
+    from deogen.prediction.genomic_scan import scan_genomic
     from deogen.prediction.result import Prediction
     from deogen.variants.errors import VariantError
 
@@ -50,6 +52,8 @@ __all__ = [
     "read_clinical",
     "read_scans",
     "scan",
+    "scan_genomic",
+    "write_genomic_scan",
 ]
 
 # Imported on first use, so that a command pays only for what it needs.
@@ -71,6 +75,8 @@ _MODULE_OF = {
     "predict": "prediction.api",
     "predict_many": "prediction.api",
     "scan": "prediction.api",
+    "scan_genomic": "prediction.genomic_scan",
+    "write_genomic_scan": "prediction.genomic_files",
     "Prediction": "prediction.result",
     "VariantError": "variants.errors",
 }

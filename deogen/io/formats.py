@@ -142,8 +142,7 @@ def concatenated(
     )
 
 
-def _bytes(texts: pa.Array) -> bytes:
-    """All the texts, end to end."""
+def end_to_end(texts: pa.Array) -> bytes:
     _, offsets, data = texts.buffers()
     if not len(texts) or data is None:
         return b""
@@ -153,7 +152,7 @@ def _bytes(texts: pa.Array) -> bytes:
 
 def _holds(texts: pa.Array, characters: bytes) -> bool:
     """Far quicker than a pattern, and most columns hold none."""
-    data = _bytes(texts)
+    data = end_to_end(texts)
     return any(character in data for character in characters)
 
 
@@ -177,7 +176,7 @@ def _delimited_cells(column: pa.Array, delimiter: str) -> pa.Array:
 
 def delimited_lines(table: pa.Table, delimiter: str) -> bytes:
     *cells, last = [_delimited_cells(column, delimiter) for column in _columns(table)]
-    return _bytes(concatenated([*cells, concatenated([last, "\n"])], delimiter))
+    return end_to_end(concatenated([*cells, concatenated([last, "\n"])], delimiter))
 
 
 def _json_values(column: pa.Array) -> pa.Array:
@@ -201,4 +200,4 @@ def _json_objects(names: Sequence[str], columns: Sequence[pa.Array]) -> pa.Array
 
 def _json_items(table: pa.Table) -> bytes:
     """Each row as a comma, a line end and an object."""
-    return _bytes(concatenated([",\n", _json_objects(table.column_names, _columns(table))]))
+    return end_to_end(concatenated([",\n", _json_objects(table.column_names, _columns(table))]))
