@@ -105,7 +105,7 @@ def test_of_genes_that_share_an_exon_the_higher_score_speaks(tmp_path, monkeypat
     assert both.score.equals(scores.max(axis="columns"))
     is_shared = scores.notna().all(axis="columns")
     assert is_shared.sum() > 1000
-    assert_predict_agrees(both[is_shared][::20].reset_index())
+    assert_predict_agrees(both[is_shared][::20].reset_index().drop(columns="note"))
     assert both.note.fillna("").str.contains("also .* in UGT1A").tolist() == is_shared.tolist()
 
 
