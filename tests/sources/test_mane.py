@@ -3,12 +3,14 @@ import random
 from itertools import groupby
 
 import pytest
+from Bio.Data.CodonTable import standard_dna_table
 from Bio.Seq import reverse_complement
 
 from deogen.errors import UnusableFileError
 from deogen.io.files import cache_folder
 from deogen.sources.download import DownloadError
 from deogen.sources.mane import coding_sequences
+from deogen.variants.identifiers import protein_named
 
 GENOME = "".join(random.Random(1).choices("ACGT", k=3000))
 
@@ -81,3 +83,14 @@ def test_files_that_are_absent_or_do_not_fit_say_so(upstream):
     serve(upstream, rows("NM_1.1", "+", [(1, 9)], [(1, 9)]), {"NM_1.2": GENOME[:9]})
     with pytest.raises(UnusableFileError, match="does not fit"):
         coding_sequences()
+
+
+def test_a_change_that_needs_its_codon_downloads_it(upstream, run):
+    """Arginine 175 becomes histidine if its codon is CGC, and glutamine if it is CGA."""
+    codon_of = {residue: codon for codon, residue in standard_dna_table.forward_table.items()}
+    protein, command = protein_named("TP53"), ("predict", "TP53:c.524G>A", "--format", "tsv")
+    assert "needs_sequence" in run(*command)[1]
+    coding = "".join((codon_of | {"R": "CGC"})[residue] for residue in protein.sequence) + "TGA"
+    gff = rows("NM_000546.6", "-", [(1, len(coding) + 9)], [(5, len(coding) + 4)], "chr17")
+    serve(upstream, gff, {"NM_000546.6": f"GGGGG{coding}CCCC"})
+    assert "\tR175H\tok\t" in run(*command)[1]
