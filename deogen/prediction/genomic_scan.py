@@ -80,7 +80,9 @@ class Coverage:
             ),
             (self.misfitting, "Left out, since the genome encodes another sequence:"),
         ):
-            names = sorted(human_proteome()[one].gene or one for one in accessions)
+            proteins = map(human_proteome().__getitem__, accessions)
+            by_gene = sorted(proteins, key=lambda one: (not one.gene, one.gene, one.accession))
+            names = [one.gene or one.accession for one in by_gene]
             more = f" and {len(names) - 5:,} more" * (len(names) > 5)
             lines += [f"{problem} {', '.join(names[:5])}{more}."] * bool(names)
         return "\n".join(lines)
