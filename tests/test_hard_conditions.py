@@ -156,8 +156,9 @@ def test_a_stop_while_writing_leaves_the_earlier_file(tmp_path, number):
 def writing(output, **settings):
     """A prediction that has begun its output, and waits for more input."""
     with started(*DEOGEN, "predict", "--input", "-", "-o", output, **settings) as process:
-        process.stdin.write("TP53 R213*\n" * 50_000)
-        process.stdin.flush()
+        process.stdin.write("variant,comment\n")
+        while not any(output.parent.glob(".*")):
+            process.stdin.write(f"TP53 R213*,{'long ' * 200}\n" * 1000)
         yield process
 
 
@@ -170,10 +171,10 @@ def test_what_a_killed_command_leaves_is_as_private_as_its_target(tmp_path):
 
 def test_under_nohup_a_closed_terminal_stops_nothing(tmp_path):
     with writing(tmp_path / "results.tsv", hangup=signal.SIG_IGN) as process:
-        wait_until(lambda: any(tmp_path.glob(".*")), process)
         process.send_signal(signal.SIGHUP)
+        process.stdin.write("TP53 R175H,last\n")
         assert ending(process)[0] == 0
-    assert (tmp_path / "results.tsv").read_text().count("\n") == 50_001
+    assert (tmp_path / "results.tsv").read_text().splitlines()[-1].startswith("TP53 R175H\tlast")
 
 
 def test_output_to_dev_stdout_joins_the_log_behind_it(tmp_path):

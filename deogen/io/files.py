@@ -19,6 +19,8 @@ from deogen.errors import UnusableFileError
 
 # What reading raises if a file is absent, cut short or damaged.
 READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
+# The empty block with which bgzip ends a file; every block starts as it does.
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bgz": gzip.open, ".xz": lzma.open}
 _PACKAGE = Path(__file__).parents[1]
 

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from deogen.errors import UnusableFileError
-from deogen.io.files import READ_ERRORS
+from deogen.io.files import BGZF_END, READ_ERRORS
 
 Item = TypeVar("Item")
 
@@ -23,8 +23,6 @@ STDIN = Path("-")
 LONGEST_LINE = 16 << 20
 BLOCK_BYTES = 4 << 20
 _BOM = b"\xef\xbb\xbf"
-# The empty block with which bgzip ends a file; every block starts as it does.
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _NOT_TEXT = "is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8') or as .xlsx."
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF; copy its table into a spreadsheet, or ask for the file behind it",
@@ -209,8 +207,8 @@ class _Stream(io.RawIOBase):
 
     def __init__(self, file: io.BufferedReader) -> None:
         self._file, self._last = file, b""
-        self.start = self._unread = file.read(len(_BGZF_END))
-        self._is_bgzf = self.start[:4] + self.start[12:14] == _BGZF_END[:4] + b"BC"
+        self.start = self._unread = file.read(len(BGZF_END))
+        self._is_bgzf = self.start[:4] + self.start[12:14] == BGZF_END[:4] + b"BC"
         if self._is_bgzf and file.seekable():  # so as to refuse it before any work
             place = file.tell()
             file.seek(-len(self.start), os.SEEK_END)
@@ -218,7 +216,7 @@ class _Stream(io.RawIOBase):
             file.seek(place)
 
     def _check_end(self, last: bytes) -> None:
-        if self._is_bgzf and last != _BGZF_END:
+        if self._is_bgzf and last != BGZF_END:
             raise EOFError("it is cut short: bgzip's end-of-file block is missing")
 
     def readable(self) -> bool:
@@ -227,8 +225,9 @@ class _Stream(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         data, self._unread = self._unread[: len(buffer)], self._unread[len(buffer) :]
         buffer[: len(data)] = data
-        size = len(data) or self._file.readinto(buffer)
-        self._last = (self._last + bytes(buffer[:size][-len(_BGZF_END) :]))[-len(_BGZF_END) :]
+        # One read at a time, or a signal that comes between two would wait for more input.
+        size = len(data) or self._file.readinto1(buffer)
+        self._last = (self._last + bytes(buffer[:size][-len(BGZF_END) :]))[-len(BGZF_END) :]
         if not size:
             self._check_end(self._last)
         return size

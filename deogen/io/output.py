@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from typing import IO, Any, cast
 
 from deogen.errors import UnusableFileError, UsageError
-from deogen.io.files import written_whole
+from deogen.io.files import BGZF_END, written_whole
 
 Destination = Path | str | IO[bytes] | None  # None is standard output
 
@@ -31,7 +31,6 @@ class Format(StrEnum):
 _COMPRESSED = (".gz", ".bgz")
 _LEVEL = 3
 _BGZF_BLOCK = 0xFF00
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 # What a reader would expect under these names, deogen never writes.
 FOREIGN_SUFFIXES = frozenset(
     "xlsm xls ods docx pdf png svg jpg jpeg bcf npz npy xz zip bz2".split()  # noqa: SIM905
@@ -122,7 +121,7 @@ def _descriptor(path: Path) -> int | None:
 def _compressed(file: IO[bytes], indexable: bool) -> Iterator[IO[bytes]]:
     if indexable:
         yield cast("IO[bytes]", SimpleNamespace(write=lambda data: file.write(bgzf_blocks(data))))
-        file.write(_BGZF_END)  # only on success, since it says that nothing is missing
+        file.write(BGZF_END)  # only on success, since it says that nothing is missing
     else:
         with gzip.GzipFile("", "wb", _LEVEL, file, mtime=0) as compressed:
             yield cast("IO[bytes]", compressed)
@@ -146,7 +145,7 @@ def write_indexed(path: Path, blocks: Iterable[bytes], *, vcf: bool) -> None:
     import pysam
 
     def write_to(file: IO[bytes]) -> None:
-        file.writelines(chain(blocks, [_BGZF_END]))
+        file.writelines(chain(blocks, [BGZF_END]))
 
     if _is_stream(path):
         with _opened_path(path) as stream:

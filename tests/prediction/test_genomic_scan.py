@@ -103,10 +103,10 @@ def test_of_genes_that_share_an_exon_the_higher_score_speaks(tmp_path, monkeypat
     )
     scores = pd.concat([one.score for one in alone], axis="columns").sort_index()
     assert both.score.equals(scores.max(axis="columns"))
-    is_shared = scores.notna().all(axis="columns")
+    is_shared = scores.count(axis="columns") > 1
     assert is_shared.sum() > 1000
     assert_predict_agrees(both[is_shared][::20].reset_index().drop(columns="note"))
-    assert both.note.fillna("").str.contains("also .* in UGT1A").tolist() == is_shared.tolist()
+    assert both.note.fillna("").str.contains("also .*UGT1A").tolist() == is_shared.tolist()
 
 
 def test_the_table_is_indexed_and_holds_the_frame(scan, frame, tmp_path):
