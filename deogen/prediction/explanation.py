@@ -111,9 +111,12 @@ def explain(
             _worded(finding.text, value=values[feature.code], **words), finding.direction
         )
 
+    members_of = defaultdict(list)
+    for feature in model.features:
+        members_of[feature.group].append(feature)
     drivers, reasons = [], {}
     for group in model.groups:
-        members = [one for one in model.features if one.group == group.code]
+        members = members_of[group.code]
         contribution = sum(share_of[one.code] for one in members)
         sign = _sign(contribution)
         members.sort(key=lambda one: -sign * share_of[one.code])
@@ -195,7 +198,8 @@ def _worded(template: str, **words: object) -> str:
 
 
 def _about(feature: Feature) -> About:
-    return "gene" if feature.scope == "gene" else "change"
+    """What describes the whole protein counts with the gene."""
+    return "gene" if feature.scope in ("gene", "protein") else "change"
 
 
 def _sign(contribution: float) -> int:

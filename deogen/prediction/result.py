@@ -173,6 +173,8 @@ class Prediction:
         # Another transcript's c. name may count differently.
         if self.coding_change and self.transcript == transcript:
             on_mane = f"{transcript}:{self.coding_change} ({change})"
+        if int("".join(filter(str.isdigit, change))) == self.substitution.position:
+            return f"{on_mane} (MANE; UniProt {self.accession}):"
         return f"On its MANE transcript the variant is {on_mane}, which is {in_uniprot}."
 
     @property

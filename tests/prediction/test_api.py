@@ -106,7 +106,7 @@ def test_the_summary_tells_the_change_from_the_gene():
     predictor = load_predictor()
     changes = [(TGFBR1, Substitution(TGFBR1.sequence[p - 1], p, "W")) for p in (5, 45, 232)]
     for result in predictions_of(predictor, changes):
-        gene = sum(result.contributions[code] for code in ("RV", "ES", "PA"))
+        gene = sum(result.contributions[code] for code in ("FA", "RV", "ES", "PA"))
         change = result.score - result.baseline - gene
         for about, total in (("change", change), ("gene", gene)):
             moves = "raises" if total > 0 else "lowers"

@@ -185,3 +185,13 @@ def test_nothing_is_called_unseen_among_three_homologs():
 )
 def test_the_paragraph_counts_along_mane(given, named):
     assert named in deogen.predict(given).report_text
+
+
+def test_traits_of_the_whole_protein_count_with_the_gene():
+    about = {driver.code: driver.about for driver in deogen.predict("TGFBR1", "N45S").drivers}
+    assert [about[code] for code in ("FA", "RV", "PF", "PR")] == [
+        "gene",
+        "gene",
+        "change",
+        "change",
+    ]
