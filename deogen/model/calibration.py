@@ -49,6 +49,7 @@ class Withheld(IntEnum):
     KNOWN_PATHOGENIC = 4
     SPLICING = 5
     SAME_CODON = 6
+    OTHER_NUMBERING = 7
 
     @property
     def withholds_pp3(self) -> bool:
@@ -74,6 +75,7 @@ _WITHHELD_NOTES = {
     ),
     Withheld.SPLICING: "BP4 is withheld: the variant may affect splicing.",
     Withheld.SAME_CODON: "BP4 is withheld: the score is for this change alone.",
+    Withheld.OTHER_NUMBERING: "BP4 is withheld: UniProt classes that other variant as pathogenic.",
 }
 
 

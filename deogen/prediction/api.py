@@ -10,6 +10,7 @@ from deogen.io.sheets import cell_text
 from deogen.prediction.predictor import Predictor
 from deogen.prediction.result import Prediction, predictions
 from deogen.prediction.setup import Options, Setup, computes_afresh, set_up
+from deogen.variants.genome import chromosome_number
 from deogen.variants.notation import parse_variant
 from deogen.variants.readers.records import MISSING, Reading, Record, Source
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-Variant = str | Sequence[str]  # "TP53 R175H", or ("TP53", "R175H")
+Variant = str | Sequence[str]  # "TP53 R175H", ("TP53", "R175H"), or a coordinate's four parts
 
 
 def predict(protein: str, change: str | None = None, **options: Unpack[Options]) -> Prediction:
@@ -154,6 +155,6 @@ def _record(variant: Variant, implied: bool) -> Record:
         "" if t in MISSING else t for t in map(cell_text, _unless_mapping(variant))
     ] or [""]
     text = " ".join([protein, *change]).strip()
-    if not change:
+    if not change or chromosome_number(protein):
         return _record(text, implied)
     return Record(text, (parse_variant(" ".join(change), protein, implied=implied),))

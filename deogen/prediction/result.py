@@ -191,13 +191,21 @@ class Prediction:
         return f"{judged}, which meets {self.evidence} ({counted}) by deogen's own calibration."
 
 
+def with_doubts(scores: Scores, outcomes: Sequence[Outcome]) -> Scores:
+    """Without BP4 where the variant that was scored may not be the one that matters."""
+    shared = np.array([outcome.shares_codon for outcome in outcomes], bool)
+    renumbered = np.array([outcome.may_mean_pathogenic for outcome in outcomes], bool)
+    scores = scores.withholding(shared, Withheld.SAME_CODON)
+    return scores.withholding(renumbered, Withheld.OTHER_NUMBERING)
+
+
 def predictions(
     predictor: Predictor, inputs: Sequence[str], outcomes: Sequence[Outcome], jobs: int = 1
 ) -> list[Prediction]:
     """Score and explain outcomes that are free of errors, in one call of the model."""
     pairs = [(o.protein, o.substitution) for o in outcomes if o.protein and o.substitution]
     variants = Variants.of((protein.index, change) for protein, change in pairs)
-    scores = predictor.score(variants, explain=True, jobs=jobs)
+    scores = with_doubts(predictor.score(variants, explain=True, jobs=jobs), outcomes)
     return [
         _prediction(predictor, scores, row, text, *pair, outcome)
         for row, (text, pair, outcome) in enumerate(zip(inputs, pairs, outcomes, strict=True))

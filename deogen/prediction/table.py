@@ -10,7 +10,7 @@ from deogen.io.arrays import number_array, repeated, text_array, words_array
 from deogen.model.calibration import EVIDENCE_NAMES, Withheld
 from deogen.model.model import Model
 from deogen.prediction.predictor import Scores
-from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS
+from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS, with_doubts
 from deogen.prediction.setup import Setup
 from deogen.variants.errors import joined
 from deogen.variants.humsavar import UNKNOWN_VARIANT, humsavar
@@ -100,8 +100,7 @@ class Results:
         rows = np.flatnonzero(resolved.ok)
         splicing = np.array([record.splicing for record in self.records], bool)[rows]
         scores = scores.withholding(splicing, Withheld.SPLICING)
-        shared = np.array([outcome.shares_codon for outcome in outcomes], bool)[rows]
-        scores = scores.withholding(shared, Withheld.SAME_CODON)
+        scores = with_doubts(scores, [outcomes[row] for row in rows.tolist()])
         for marked, note in ((splicing, _SPLICING_NOTE), (scores.near_junction, JUNCTION_NOTE)):
             for row in rows[marked]:
                 notes[row] = joined(notes[row], note)

@@ -6,6 +6,7 @@ from os.path import isfile
 
 from deogen.errors import UsageError
 from deogen.variants.errors import quoted
+from deogen.variants.genome import chromosome_number
 from deogen.variants.identifiers import names_protein
 from deogen.variants.notation import (
     holds_protein_change,
@@ -76,10 +77,13 @@ def _phrases(words: Sequence[str]) -> list[str]:
 
 
 def _completes(last: str, word: str) -> bool:
+    contig, *rest = re.split("[ :]", last)
+    if chromosome_number(contig) and not parse_variant(last).dna:  # as in `chr7 140753336 A T`
+        return bool(re.fullmatch("[ACGT>]+" if rest else r"\d{3,}", word))
     if last and is_remark(word) and not is_readable(word):
         return is_readable(parse_variant(f"{last} {word}").change)
     if is_nucleotide_level(parse_variant(last).change):
-        return word.lstrip("(").startswith("p.") or bool(re.fullmatch(r"[ACGT]+>[ACGT]+", word))
+        return word.lstrip("(").startswith("p.")
     if word.lstrip("(").startswith("c.") and holds_protein_change(last):
         return word.startswith("(")
     position, *residues = last.split() or [""]

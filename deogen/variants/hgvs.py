@@ -131,6 +131,10 @@ def standard_name(coding: str) -> str:
 
 
 def _unreadable(text: str) -> UnreadableError:
+    if re.search(r"\d[ACGT]$", text):
+        return UnreadableError(
+            f"{quoted(text)} lacks its new base; in a shell, put a name with > in quotes."
+        )
     return UnreadableError(
         f"{quoted(text)} cannot be read as a change of DNA; write it as c.524G>A or "
         "chr17:7675088:C:T."

@@ -22,6 +22,8 @@ from deogen.variants.substitution import Substitution
 
 TRANSCRIPT = r"(?:ENS[TP]\d{11}|[NX][MPR]_\d{6,9})(?:\.\d{1,3})?"
 LONGEST_CHANGE = 1000
+# Patterns are tried from each space or punctuation mark, so their number bounds the time.
+_MARK, _MOST_MARKS = re.compile(r"[\W_]"), 60
 
 # Word processors' dashes and arrows, invisible characters and quotes.
 _PLAIN = str.maketrans(
@@ -255,6 +257,9 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
     protein, transcript = split_names(protein)
     if _SIMPLE.fullmatch(text.upper()):
         return Mention(protein, text, transcript)
+    if len(text) > _MOST_MARKS and len(_MARK.findall(text := " ".join(text.split()))) > _MOST_MARKS:
+        is_several = len(re.findall(r"[A-Z]\d+[A-Z]", text, re.I)) > 1
+        return Mention(protein, "", error=several_changes(text) if is_several else _too_long(text))
     implied = implied or bool(protein or transcript)
     typed, assembly = without_assembly(_as_typed(text))
     change, suffix = _without_suffix(typed)
@@ -286,8 +291,11 @@ def _after_sequence(text: str) -> Mention:
         return parse_variant(match[2], match[1])
     if len(text.strip()) <= LONGEST_CHANGE:
         return parse_variant(text.strip())
-    problem = f"{quoted(text)} is too long for a variant; write it as N45S or p.Asn45Ser."
-    return Mention("", "", error=UnreadableError(problem))
+    return Mention("", "", error=_too_long(text))
+
+
+def _too_long(text: str) -> UnreadableError:
+    return UnreadableError(f"{quoted(text)} is too long for a variant; write it as N45S.")
 
 
 def _with_dna(mention: Mention, remarks: str, assembly: str, text: str) -> Mention:
@@ -310,13 +318,19 @@ def _with_dna(mention: Mention, remarks: str, assembly: str, text: str) -> Menti
         mention = mention._replace(dna=dna)
     coding = re.findall(r"\bc\.(?:\[[^\s]*\]|[^\s,;:()]+)", remarks, re.I)
     others = _SECOND_VARIANT.findall(re.sub(rf"(?:{_REMARK})(?!\w)", " ", remarks, flags=re.I))
-    if len({name.upper() for name in coding}) > 1 or not all(
-        same_change(o, change) for o in others
-    ):
+    if len({name.upper() for name in coding}) > 1 or not all(_is_same(o, change) for o in others):
         raise several_changes(text)
     return mention._replace(
         coding=change if change.lower().startswith("c.") else "".join(coding[:1])
     )
+
+
+def _is_same(one: str, other: str) -> bool:
+    """As `same_change`, for changes with nothing around them."""
+    try:
+        return parse_change(one) == parse_change(other)
+    except VariantError:
+        return re.findall(r"\d+", one)[:1] == re.findall(r"\d+", other)[:1]
 
 
 def is_remark(word: str) -> bool:
@@ -350,10 +364,7 @@ def holds_protein_change(text: str) -> bool:
 
 def same_change(one: str, other: str) -> bool:
     """Whether two texts give one change, perhaps in two notations. Of a stop, its place tells."""
-    try:
-        return parse_change(parse_variant(one).change) == parse_change(parse_variant(other).change)
-    except VariantError:
-        return re.findall(r"\d+", one)[:1] == re.findall(r"\d+", other)[:1]
+    return _is_same(parse_variant(one).change, parse_variant(other).change)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -2,10 +2,11 @@
 
 from functools import lru_cache
 
+from deogen.variants.humsavar import PATHOGENIC, humsavar
 from deogen.variants.pairwise import carry_over, reverse
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import THREE_LETTER
-from deogen.variants.substitution import Substitution
+from deogen.variants.substitution import Substitution, Variants
 from deogen.variants.transcripts import Mane, mane_transcripts
 
 MATURE, NO_METHIONINE = "counts from the mature protein", "leaves out the first methionine"
@@ -102,6 +103,14 @@ def numbering_hint(protein: Protein, change: Substitution) -> str:
     if is_plain and (shifted := _fits(protein, change, change.position + 1)):
         readings = [(NO_METHIONINE, shifted)]
     return ", and ".join(f"if it {how}, it is {other}" for how, other in readings)
+
+
+def may_mean_pathogenic(protein: Protein, change: Substitution) -> bool:
+    """Whether in another numbering the name is that of a variant that UniProt calls pathogenic."""
+    if not (others := _other_readings(protein, change)):
+        return False
+    rows = humsavar().rows_of(Variants.of((protein.index, other) for _, other in others))
+    return bool(humsavar().is_classed(rows, PATHOGENIC).any())
 
 
 def ambiguity_note(protein: Protein, change: Substitution) -> str:

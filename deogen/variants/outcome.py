@@ -25,6 +25,7 @@ class Outcome(NamedTuple):
     codon: CodonChange | None = None  # where the bases are known
     others: tuple["Outcome", ...] = ()  # in genes that overlap
     shares_codon: bool = False  # with another variant of a sample, which changes its effect
+    may_mean_pathogenic: bool = False  # in an older numbering, its name is a known disease variant
 
     @property
     def kind(self) -> str:

@@ -47,7 +47,13 @@ from deogen.variants.notation import (
     is_nucleotide_level,
     parse_change,
 )
-from deogen.variants.numbering import ambiguity_note, differing_mane, mane_note, numbering_hint
+from deogen.variants.numbering import (
+    ambiguity_note,
+    differing_mane,
+    mane_note,
+    may_mean_pathogenic,
+    numbering_hint,
+)
 from deogen.variants.outcome import Outcome, elsewhere
 from deogen.variants.pairwise import Stretch, identical_stretches
 from deogen.variants.proteome import Protein, protein_at
@@ -157,7 +163,9 @@ class Resolver:
         note = naming_note(mention.protein) if mention.protein != protein.accession else ""
         doubt = "" if mention.coding or mention.dna else ambiguity_note(protein, change)
         note = joined(note, mane_note(protein, change), doubt)
-        return Outcome(protein, change, None, "", note)
+        by_gene = bool(doubt) and mention.protein.upper() not in ("", protein.accession)
+        is_risky = by_gene and may_mean_pathogenic(protein, change)
+        return Outcome(protein, change, None, "", note, may_mean_pathogenic=is_risky)
 
     def _shifted(self, change: Substitution) -> Substitution:
         return change._replace(position=change.position + self.offset) if self.offset else change

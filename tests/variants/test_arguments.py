@@ -21,6 +21,12 @@ from deogen.variants.arguments import variants_in
         ("TP53, R175H, R248Q", [("TP53", "R175H"), ("TP53", "R248Q")]),
         ("TP53 NM_000546.6 c.524G>A p.R175H", [("TP53(NM_000546.6)", "c.524G>A p.R175H")]),
         ("P04637 175 R H", [("P04637", "175 R H")]),
+        ("chr17 7675088 C T 17:7675088 C>T", ["chr17 7675088 C T", "17:7675088 C>T"]),
+        ("TP53 R175H 12:25245350:C:A rs334", [("TP53", "R175H"), "12:25245350:C:A", "rs334"]),
+        ("TP53 c.524G>A (p.Arg175His) Pathogenic", [("TP53", "c.524G>A (p.Arg175His) Pathogenic")]),
+        ("BRAF (V600E)", [("BRAF", "(V600E)")]),
+        ("TP53 R175H (c.524G>A) het", [("TP53", "R175H (c.524G>A) het")]),
+        ("7:140453136:A:T (hg19)", ["7:140453136:A:T (hg19)"]),
         ("17:7675088:C:T", ["17:7675088:C:T"]),
     ],
 )

@@ -176,6 +176,8 @@ def test_a_coordinate_in_two_genes_has_the_higher_score_and_notes_the_other():
 def test_python_takes_coordinates_and_a_genome(tp53):
     result = deogen.predict("chr17:7675088:C:T", assembly="hg38", reference=tp53[2])
     assert (result.variant, result.coding_change) == ("R175H", "c.524G>A")
+    parts = deogen.predict_many([("chr12", 25245350, "C", "A")], assembly="GRCh38")
+    assert list(parts.variant) == ["G12V"]
     assert result.score == deogen.predict("TP53 R175H").score
 
 

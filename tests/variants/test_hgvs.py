@@ -52,6 +52,11 @@ def test_an_impossible_name_is_unreadable(text):
         parse_edit(text)
 
 
+def test_a_name_that_the_shell_cut_says_so(told):
+    assert "quotes" in told("KRAS c.35G")
+    assert "quotes" in told("chr12:g.25245350C")
+
+
 @settings(max_examples=400)
 @given(st.lists(st.sampled_from([*pieces.split(), " ", "7675088"]), max_size=10).map("".join))
 def test_any_text_gives_a_change_or_an_error(text):

@@ -1,5 +1,6 @@
 import pytest
 
+import deogen
 from deogen.build.identifiers import read_rows
 from deogen.variants.identifiers import find_protein
 from deogen.variants.notation import parse_change
@@ -23,6 +24,12 @@ def test_an_older_name_points_to_the_modern_one(told, gene, old, new):
     assert f"is {new}" in result
     assert result.startswith("reference_mismatch") or "fits two ways" in result
     assert told(f"{gene} {new}").startswith("ok")
+
+
+def test_the_older_name_of_a_pathogenic_variant_gets_no_bp4():
+    assert deogen.predict("P02766 T60A").evidence_points < 0
+    assert deogen.predict("TTR T60A").evidence_points == 0
+    assert list(deogen.predict_many(["TTR T60A"]).evidence_points) == [0]
 
 
 def test_a_transcript_or_a_c_name_leaves_no_doubt(told):

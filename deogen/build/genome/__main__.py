@@ -32,7 +32,8 @@ class Builder:
         self._restarted: dict[str, Product] = {}
         self._junctions: set[tuple[int, int]] = set()  # protein and coding base
         self._differing: set[int] = set()
-        new, old = annotation.loci(GRCH38), annotation.loci(GRCH37)
+        new = [locus for locus in annotation.loci(GRCH38) if _tracks(locus)]
+        old = annotation.loci(GRCH37)
         placed = {
             id(locus): self._on_grch38(locus, twin)
             for locus, twin in zip(new, counterparts(new, old), strict=True)
@@ -48,15 +49,18 @@ class Builder:
             lift = Lift(twin, locus)
             older = [t._replace(sites=lift(t.sites)) for t in _tracks(twin) if t.name[0] == "E"]
         placed = self._place(locus, own + older)
-        self._add(GRCH38, placed, own, older)
+        self._add(GRCH38, placed, own, older, [])
         if placed:
             self._restarted |= {t.name: product_of(t, placed) for t in with_mane_start(own)}
         return placed
 
     def _on_grch37(self, locus: Locus, twin: Locus | None, there: Placed) -> None:
         own = _tracks(locus)
+        # Where this assembly has an error, RefSeq's exons are out of frame, but still coding.
+        broken = [t.sites() for t in locus.transcripts if t.name[0] == "N" and not t.complete]
         if twin is None or twin.accessions != locus.accessions:
-            self._add(GRCH37, self._place(locus, own), own, [])
+            if own:
+                self._add(GRCH37, self._place(locus, own), own, [], broken)
             return
         lift, placed = Lift(twin, locus), {}
         for protein, codons in there.items():
@@ -64,7 +68,7 @@ class Builder:
             lifted[(lifted == 0).any(axis=1)] = 0
             placed[protein] = np.where(codons == 0, 0, completed(lifted, own))
         newer = [track._replace(sites=lift(track.sites)) for track in _tracks(twin)]
-        self._add(GRCH37, placed, own, newer)
+        self._add(GRCH37, placed, own, newer, broken)
 
     def _place(self, locus: Locus, tracks: list[Track]) -> Placed:
         proteins, placed = list(map(protein_at, locus.accessions)), {}
@@ -75,14 +79,21 @@ class Builder:
             self._differing.update((human_proteome().offsets[protein.index] + differing).tolist())
         return placed
 
-    def _add(self, assembly: str, placed: Placed, own: list[Track], lifted: list[Track]) -> None:
+    def _add(
+        self,
+        assembly: str,
+        placed: Placed,
+        own: list[Track],
+        lifted: list[Track],
+        broken: list[Sites],
+    ) -> None:
         tracks = own + lifted
         sites = {protein: with_stop(codons, tracks) for protein, codons in placed.items()}
         allowed = np.concatenate([np.zeros(0, np.int64), *(t.sites for t in tracks if not t.mane)])
         # A base that MANE lacks is best named on a transcript of the canonical protein.
         lengths = [len(codons) for codons in placed.values()]
         tracks.sort(key=lambda track: 0 if track.mane else 2 - (len(track.codons) in lengths))
-        self._blocks[assembly].add(sites or {NONE: np.zeros(1, np.int64)}, tracks, allowed)
+        self._blocks[assembly].add(sites or {NONE: np.zeros(1, np.int64)}, tracks, allowed, broken)
         for protein in sites if assembly == GRCH38 else ():
             bases = junctions(sites[protein], tracks).tolist()
             self._junctions.update((protein, base) for base in bases)

@@ -145,7 +145,6 @@ class Annotation:
             Locus(accessions, sorted(group, key=_precedence))
             for (accessions, _), transcripts in by_gene.items()
             for group in _overlapping(transcripts)
-            if any(transcript.complete for transcript in group)
         ]
 
 

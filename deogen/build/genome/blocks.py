@@ -46,8 +46,14 @@ class Blocks:
         self._names: dict[str, int] = {"": 0}
         self._proteins: list[int] = []
 
-    def add(self, placed: dict[int, Sites], tracks: Sequence[Track], allowed: Sites) -> None:
-        """Each base is named on the first track that has it. Only `allowed` sites are written."""
+    def add(
+        self, placed: dict[int, Sites], tracks: Sequence[Track], allowed: Sites, broken: list[Sites]
+    ) -> None:
+        """Each base is named on the first track that has it.
+
+        Only `allowed` sites are written. The surroundings of the others, and of the sites that
+        only `broken` transcripts have, are marked as unmapped.
+        """
         distinct = {track.sites.tobytes(): track for track in tracks[::-1]}
         tracks = [track for track in tracks if distinct[track.sites.tobytes()] is track]
         bases = np.concatenate([self._bases(track) for track in tracks], axis=1)
@@ -55,6 +61,7 @@ class Blocks:
         bases = bases[:, bases[0] != 0]
         is_allowed = np.isin(bases[0], allowed)
         unmapped, bases = bases[0, ~is_allowed], bases[:, is_allowed]
+        unmapped = np.concatenate([unmapped, *(np.setdiff1d(sites, bases[0]) for sites in broken)])
         remaining = np.ones(bases.shape[1], bool)
         first_locus = len(self._proteins)
         for protein, sites in placed.items():
