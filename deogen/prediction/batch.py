@@ -375,6 +375,7 @@ def _as_before(outcome: Outcome, earlier: Earlier) -> Outcome:
         coding_change=earlier.coding_change,
         note="",
         shares_codon="change in this codon" in earlier.note,
+        may_mean_pathogenic=Withheld.OTHER_NUMBERING.note in earlier.note,
     )
 
 

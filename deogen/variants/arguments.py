@@ -83,7 +83,7 @@ def _completes(last: str, word: str) -> bool:
     if last and is_remark(word) and not is_readable(word):
         return is_readable(parse_variant(f"{last} {word}").change)
     if is_nucleotide_level(parse_variant(last).change):
-        return word.lstrip("(").startswith("p.")
+        return word.lstrip("(").startswith("p.") or (word[:1] == "(" and holds_protein_change(word))
     if word.lstrip("(").startswith("c.") and holds_protein_change(last):
         return word.startswith("(")
     position, *residues = last.split() or [""]

@@ -54,7 +54,7 @@ from deogen.variants.proteome import Protein, human_proteome, protein_at
 from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER
 from deogen.variants.splicing import bases_near_junction
 from deogen.variants.substitution import Substitution
-from deogen.variants.transcripts import Edition, place
+from deogen.variants.transcripts import Edition, mane_transcripts, place
 
 NON_CODING = Outcome(None, None, Kind.NON_CODING.error(""))
 _PLACEHOLDERS = ("*", ".", "<*>", "<NON_REF>")
@@ -277,8 +277,18 @@ def locate(
     for block in near:
         loci[block.locus].append(block)
     origin = Origin(bases, "", assembly, NONE, stated)
-    found = (_in_locus(genome, blocks, site, ref, alt, origin) for blocks in loci.values())
-    return sorted(filter(None, found), key=lambda o: (rank(o), o.protein.gene if o.protein else ""))
+    each = (_in_locus(genome, blocks, site, ref, alt, origin) for blocks in loci.values())
+    found = [outcome for outcome in each if outcome]
+    if any(outcome.codon for outcome in found):
+        # Minor transcripts of other genes that have a canonical codon mostly read through it.
+        found = [
+            o for o in found if o.canonical or (o.protein and _is_mane(o.protein, o.transcript))
+        ]
+    return sorted(found, key=lambda o: (rank(o), o.protein.gene if o.protein else ""))
+
+
+def _is_mane(protein: Protein, transcript: str) -> bool:
+    return any(mane.name == transcript for mane in mane_transcripts(protein))
 
 
 def _one_base(

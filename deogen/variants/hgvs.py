@@ -43,6 +43,7 @@ _COORDINATE = re.compile(
     rf"{_CONTIG}[\s:_,;-]+(?:[GM]\.)?(?P<position>\d{{1,9}})(?:[\s:_,;-]+(?P=position))?[\s:_,;-]*"
     r"(?P<ref>[ACGTN]*|-)(?:[\s:_,;/]+|\s*-?>\s*|-)(?P<alt>[ACGTN]*|[-*.]|<[\w:*]+>)"
 )
+_NO_REFERENCE = re.compile(r"::|\d[\s:_,;]*-[\s:_,;/>]")  # of an insertion
 _GENOMIC = re.compile(rf"(?:{_CONTIG}(?:\([\w-]+\))?[\s:]+(?:[GM]\.)?|M\.)(?P<edit>.+)")
 _PLACE = r"([-*]?\d{1,9})([-+]\d{1,9})?"
 _EDIT = re.compile(
@@ -95,7 +96,7 @@ def parse_edit(text: str) -> Edit:
     if not match:
         if len(re.findall(r"\d(?:[ACGT]+>|DEL|DUP|INS)", bare)) > 1:
             raise several_changes(text)
-        if re.search(r"[\d)](?:DEL|DUP|INS|INV|CON|[ACGT]*\[\d+\]$)", bare):
+        if re.search(r"[\d)?](?:DEL|DUP|INS|INV|CON|[ACGT]*\[\d+\]$)", bare):
             raise Kind.STRUCTURAL.error(text)  # with uncertain ends, or of something named
         raise _unreadable(text)
     start, start_offset, end, end_offset, ref, alt, deleted, inserted, word, bases = match.groups(
@@ -112,6 +113,8 @@ def parse_edit(text: str) -> Edit:
         raise _unreadable(text)
     unknown = "N" * min(last - first + 1, LONGEST_ALLELE + 1)
     ref, alt = ref if ref.isalpha() else unknown, alt or inserted
+    if word == "INV" and len(ref) > 3:
+        raise Kind.STRUCTURAL.error(text)
     if word == "INV" and "N" in ref:
         raise UnsupportedError(f"{quoted(text)} is an inversion; write it as a delins.")
     if word in ("DUP", "INS"):
@@ -156,7 +159,8 @@ def parse_genomic(text: str, assembly: str = "") -> GenomicChange:
     (140753336, 'A', 'T', 'GRCh38')
     """
     bare = re.sub(r"\d{1,3}(?:,\d{3})+(?!\d)", lambda m: m[0].replace(",", ""), text.upper())
-    if (match := _COORDINATE.fullmatch(bare)) and (match["ref"] or match["alt"]):
+    match = _COORDINATE.fullmatch(bare)
+    if match and (match["ref"] or (match["alt"] and _NO_REFERENCE.search(bare))):
         position, ref, alt = int(match["position"]), match["ref"], match["alt"]
         if bare.startswith("NC_") and bare.count(":") == 3 and ref:
             position += 1  # SPDI, as ClinVar and dbSNP give it, counts from 0

@@ -24,6 +24,7 @@ from deogen.variants.arguments import variants_in
         ("chr17 7675088 C T 17:7675088 C>T", ["chr17 7675088 C T", "17:7675088 C>T"]),
         ("TP53 R175H 12:25245350:C:A rs334", [("TP53", "R175H"), "12:25245350:C:A", "rs334"]),
         ("TP53 c.524G>A (p.Arg175His) Pathogenic", [("TP53", "c.524G>A (p.Arg175His) Pathogenic")]),
+        ("TP53 c.743G>A (R175H)", [("TP53", "c.743G>A (R175H)")]),
         ("BRAF (V600E)", [("BRAF", "(V600E)")]),
         ("TP53 R175H (c.524G>A) het", [("TP53", "R175H (c.524G>A) het")]),
         ("7:140453136:A:T (hg19)", ["7:140453136:A:T (hg19)"]),

@@ -78,6 +78,8 @@ def test_published_variants(text, assembly, result):
         ("TP53:c.-5_*5del 17:7675088:C:<DEL>", "not_missense", "rearrangement"),
         ("TP53:c.(?_-1)_(366+1_367-1)del TP53:c.5_6insSVA", "not_missense", "rearrangement"),
         ("NC_000017.11:g.(?_7669609)_(7676594_?)dup", "not_missense", "rearrangement"),
+        ("TP53:c.77-?_418+?del 17:g.7600000_7675088inv", "not_missense", "rearrangement"),
+        ("17:7675088:C", "unreadable", "cannot be read"),
         ("TP53:c.523_528delinsAAAAAA", "unsupported", "multiple change"),
         ("TP53:c.523_528delinsAAATAA", "not_missense", "stop gain"),
         ("12:25209908:A:C KRAS:c.455T>G", "other_isoform", "canonical"),
