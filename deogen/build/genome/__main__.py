@@ -40,7 +40,9 @@ class Builder:
         }
         for locus, twin in zip(old, counterparts(old, new), strict=True):
             self._on_grch37(locus, twin, placed.get(id(twin), {}))
-        self._add_genes_without_exons()
+        self._add_genes_without_exons(
+            {p for some in placed.values() for p in some if some[p].any()}
+        )
 
     def _on_grch38(self, locus: Locus, twin: Locus | None) -> Placed:
         """Some of UniProt's proteins follow transcripts that only the older annotation has."""
@@ -103,13 +105,15 @@ class Builder:
                 if product.shared >= self._products[assembly].get(track.name, product).shared:
                     self._products[assembly][track.name] = product
 
-    def _add_genes_without_exons(self) -> None:
+    def _add_genes_without_exons(self, placed: set[int]) -> None:
         for row in self._annotation.mane:
             accessions = self._annotation.gene_of[stem(row["RefSeq_nuc"])]
             base = chromosome_number(row["GRCh38_chr"]) << POSITION_BITS
-            if base and accessions and row["RefSeq_nuc"] not in self._products[GRCH38]:
+            protein = protein_at(accessions[0]).index if accessions else NONE
+            is_known = protein in placed or row["RefSeq_nuc"] in self._products[GRCH38]
+            if base and accessions and not is_known:
                 span = base + int(row["chr_start"]), base + int(row["chr_end"])
-                self._blocks[GRCH38].add_unmapped(protein_at(accessions[0]).index, *span)
+                self._blocks[GRCH38].add_unmapped(protein, *span)
 
     def write(self, folder: Path) -> None:
         protein, base = np.array(sorted(self._junctions)).T

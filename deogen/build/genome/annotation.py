@@ -131,7 +131,9 @@ class Annotation:
             if row["RefSeq_prot"].endswith(".1"):
                 lengths.append(self.old_lengths.get(stem(name), 0))
             for other in others[stem(name)] + others[stem(row["Ensembl_nuc"])]:
-                if other.complete and other.residues in lengths:
+                if other.complete and (
+                    other.residues in lengths or other.name == row["Ensembl_nuc"]
+                ):
                     yield Transcript(name, other.exons, status)
                     break
 
