@@ -24,6 +24,7 @@ CODONS = ["".join(codon) for codon in product(BASES, repeat=3)]
 _RESIDUES = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
 _NUCLEAR = dict(zip(CODONS, _RESIDUES, strict=True))
 _MITOCHONDRIAL = _NUCLEAR | {"AGA": STOP, "AGG": STOP, "ATA": "M", "TGA": "W"}
+_HG19_MITOCHONDRION = ("chrM", 16571)  # another sequence than the one that is mapped
 _AMBIGUOUS = str.maketrans(dict.fromkeys("RYKMSWBDHV", "N"))
 
 
@@ -123,7 +124,11 @@ class Bases:
                     "cannot be opened as a genome; give a FASTA file, plain or from bgzip, with "
                     "the index that `samtools faidx` makes.",
                 ) from error
-            self.contigs = {chromosome_number(name): name for name in self._fasta.references}
+            self.contigs = {
+                chromosome_number(name): name
+                for name, length in zip(self._fasta.references, self._fasta.lengths, strict=True)
+                if (name, length) != _HG19_MITOCHONDRION
+            }
             self.contigs.pop(0, None)
             if not self.contigs:
                 raise UnusableFileError(reference, "has no human chromosome, such as chr1 or 1.")

@@ -125,7 +125,7 @@ def _in_codon(protein: Protein, position: int, known: str, new: str, origin: Ori
     wild_type, mutant = origin.stated
     if wild_type == residue and mutant in change.mutants:
         change = change.giving(mutant)
-    elif len(change.mutants) > 1 and not origin.bases.reference:
+    elif len(change.mutants) > 1:
         found = origin.bases.in_mane(protein, origin.transcript, position, position)
         if (decided := change.having(found)).codons:
             change = decided

@@ -18,6 +18,7 @@ from deogen.variants.errors import (
 )
 from deogen.variants.hgvs import GenomicChange, parse_genomic, without_assembly
 from deogen.variants.residues import AMINO_ACIDS, THREE_LETTER
+from deogen.variants.rs_numbers import RS_NUMBER
 from deogen.variants.substitution import Substitution
 
 TRANSCRIPT = r"(?:ENS[TP]\d{11}|[NX][MPR]_\d{6,9})(?:\.\d{1,3})?"
@@ -148,6 +149,7 @@ class Mention(NamedTuple):
     also_named: Sequence[str] = ()  # what else its row calls the protein
     dna: GenomicChange | None = None
     coding: str = ""  # its c. name, on the same transcript as the change
+    rs_number: str = ""  # that a text gives beside the change
 
 
 def parse_change(text: str) -> Substitution:
@@ -320,9 +322,9 @@ def _with_dna(mention: Mention, remarks: str, assembly: str, text: str) -> Menti
     others = _SECOND_VARIANT.findall(re.sub(rf"(?:{_REMARK})(?!\w)", " ", remarks, flags=re.I))
     if len({name.upper() for name in coding}) > 1 or not all(_is_same(o, change) for o in others):
         raise several_changes(text)
-    return mention._replace(
-        coding=change if change.lower().startswith("c.") else "".join(coding[:1])
-    )
+    coding = [change] if change.lower().startswith("c.") else coding
+    numbers = RS_NUMBER.findall(remarks)
+    return mention._replace(coding="".join(coding[:1]), rs_number="".join(numbers[:1]))
 
 
 def _is_same(one: str, other: str) -> bool:

@@ -1,6 +1,5 @@
 """From what an input says of a variant to a checked change of one protein, or to an error."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -25,13 +24,11 @@ from deogen.variants.errors import (
     OK,
     AmbiguousProteinError,
     BaseMismatchError,
-    ContradictionError,
     NeedsSequenceError,
     NotMissenseError,
     OtherIsoformError,
     OutOfRangeError,
     ReferenceMismatchError,
-    UnreadableError,
     UnsupportedError,
     VariantError,
     joined,
@@ -40,7 +37,6 @@ from deogen.variants.errors import (
     titled,
 )
 from deogen.variants.hgvs import standard_name
-from deogen.variants.humsavar import humsavar
 from deogen.variants.identifiers import LONGEST_SEQUENCE, naming_note, products, protein_named
 from deogen.variants.notation import (
     Mention,
@@ -56,7 +52,8 @@ from deogen.variants.numbering import (
 )
 from deogen.variants.outcome import Outcome, elsewhere
 from deogen.variants.pairwise import Stretch, identical_stretches
-from deogen.variants.proteome import Protein, protein_at
+from deogen.variants.proteome import Protein
+from deogen.variants.rs_numbers import RS_NUMBER, check_rs_number, variant_of
 from deogen.variants.substitution import Substitution, Variants
 from deogen.variants.transcripts import (
     Edition,
@@ -68,8 +65,6 @@ from deogen.variants.transcripts import (
     place,
     unknown_transcript,
 )
-
-_RS_NUMBER = re.compile(r"rs\d{1,10}")
 
 
 @dataclass(frozen=True)
@@ -108,11 +103,15 @@ class Resolver:
         if mention.error:
             return self._failed(mention, mention.error)
         try:
-            if _RS_NUMBER.fullmatch(mention.change):
-                return self._by_rs_number(mention)
-            if mention.coding and not mention.transcript:
-                return self._on_mane(mention)
-            return self._on_transcript(mention) if mention.transcript else self._direct(mention)
+            if RS_NUMBER.fullmatch(mention.change):
+                outcome = self._by_rs_number(mention)
+            elif mention.transcript:
+                outcome = self._on_editions(mention, self._editions(mention))
+            else:
+                outcome = self._on_mane(mention) if mention.coding else self._direct(mention)
+            if mention.rs_number and outcome.protein and outcome.substitution:
+                check_rs_number(mention.rs_number, outcome.protein, outcome.substitution)
+            return outcome
         except VariantError as error:
             return self._failed(mention, error)
 
@@ -171,32 +170,11 @@ class Resolver:
         return change._replace(position=change.position + self.offset) if self.offset else change
 
     def _by_rs_number(self, mention: Mention) -> Outcome:
-        known, name = humsavar(), mention.change
-        variants = known.variants[known.rs_number == int(name[2:])]
-        columns = variants.names()
-        found = [
-            Outcome(protein_at(accession), Substitution(text[0], int(text[1:-1]), text[-1]))
-            for accession, text in zip(columns["accession"], columns["variant"], strict=True)
-        ]
-        if not found:
-            raise UnsupportedError(
-                f"deogen knows only the rs numbers of UniProt's missense variants, and {name} is "
-                f"not one; {HOW_TO_ANNOTATE}."
-            )
-        protein = self._failed(mention, UnreadableError("")).protein
-        found = [outcome for outcome in found if protein in (None, outcome.protein)]
-        if protein and not found:
-            raise ContradictionError(f"{name} is not a variant of {titled(protein)} in UniProt")
-        if len(found) > 1:
-            names = " or ".join(
-                f"{o.protein.short_name} {o.substitution}" for o in found if o.protein
-            )
-            raise UnsupportedError(f"{name} stands for several changes; give {names}.")
-        (outcome,) = found
-        assert outcome.protein and outcome.substitution
-        _check(outcome.protein, outcome.substitution)
+        name = mention.change
+        protein, change = variant_of(name, self._likely_protein(mention.protein))
+        _check(protein, change)
         note = f"UniProt lists this change for {name}, which can have other alleles in dbSNP."
-        return outcome._replace(note=joined(note, mane_note(outcome.protein, outcome.substitution)))
+        return Outcome(protein, change, note=joined(note, mane_note(protein, change)))
 
     def _on_mane(self, mention: Mention) -> Outcome:
         """A c. name counts along its gene's MANE Select, unless its residues say otherwise."""
@@ -218,7 +196,7 @@ class Resolver:
             try:
                 outcomes.append(self._on_editions(named, (edition,)))
             except VariantError as error:
-                outcomes.append(Outcome(protein, None, error, name, canonical=edition.is_canonical))
+                outcomes.append(self._failed(named, error))
         fitting = [outcome for outcome in outcomes if _missense_options(outcome)]
         if not (is_alone or fitting):
             return self._direct(mention)
@@ -236,9 +214,6 @@ class Resolver:
         if note and isinstance(chosen.error, BaseMismatchError):
             return chosen.refused(BaseMismatchError(joined(chosen.error.reason, note)))
         return chosen._replace(note=joined(naming_note(mention.protein), chosen.note, note))
-
-    def _on_transcript(self, mention: Mention) -> Outcome:
-        return self._on_editions(mention, self._editions(mention))
 
     def _on_editions(self, mention: Mention, possible: tuple[Edition, ...]) -> Outcome:
         transcript = mention.transcript

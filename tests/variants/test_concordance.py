@@ -18,7 +18,6 @@ UNKNOWN = "ENST00000999999"
         ("TP53 c.524G>A (p.Pro72=)", "does not lie in the codon"),
         ("TP53 R248Q NC_000017.11:g.7675088C>T", "lies in codon 175"),
         ("MT-ND1 m.11778G>A", "MT-ND4"),
-        ("TP53 rs1801133", "not a variant of P04637"),
     ],
 )
 def test_parts_of_one_name_must_agree(told, text, words):

@@ -92,6 +92,11 @@ def test_what_is_not_scored_is_named(told, texts, status, words):
         assert (result.startswith(status), words in result) == (True, True), (text, result)
 
 
+def test_an_exon_that_grch37_has_out_of_frame_is_not_called_non_coding(told):
+    assert told("2:31754395:C:T", assembly="GRCh37").startswith("ok: P31213 R227Q")  # SRD5A2
+    assert "outside" not in told("2:31805706:G:C", assembly="GRCh37")
+
+
 def test_the_mitochondrion_of_hg19_is_another_sequence(told):
     assert told("chrM:3460:G:A", assembly="GRCh37").startswith("unsupported")
     assert told("chrM:3460:G:A", assembly="GRCh38").startswith("ok")

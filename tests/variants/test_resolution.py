@@ -84,6 +84,7 @@ def test_residues_that_only_the_other_isoform_has_are_not_mapped(told):
         ("NM_001005242.3:p.Cys752Arg", "Q99959 C796R"),  # PKP2
         ("NM_001370658.1:p.Asp424His", "P43251 D444H"),  # BTD
         ("NM_024426.6:p.Arg467Trp", "P19544 R394W"),  # WT1
+        ("NM_206926.2:p.Gly281Ser", "Q9NZV5 G315S"),  # SELENON
         ("NM_001126115.1:p.Arg43His", "P04637 R175H"),
     ],
 )

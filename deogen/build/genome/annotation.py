@@ -128,12 +128,11 @@ class Annotation:
                 yield Transcript.of(name, exons[name], status)
                 continue
             lengths = [len(protein_at(accession)) for accession in self.gene_of[stem(name)]]
-            if row["RefSeq_prot"].endswith(".1"):
-                lengths.append(self.old_lengths.get(stem(name), 0))
             for other in others[stem(name)] + others[stem(row["Ensembl_nuc"])]:
-                if other.complete and (
-                    other.residues in lengths or other.name == row["Ensembl_nuc"]
-                ):
+                # A gap in the assembly can shorten a transcript whose protein was never revised.
+                is_intact = self.old_lengths.get(stem(name), other.residues) == other.residues
+                is_same = stem(other.name) == stem(name) and row["RefSeq_prot"].endswith(".1")
+                if other.complete and (other.residues in lengths or (is_same and is_intact)):
                     yield Transcript(name, other.exons, status)
                     break
 
