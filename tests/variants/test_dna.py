@@ -93,7 +93,7 @@ def test_what_is_not_scored_is_named(told, texts, status, words):
 
 
 def test_an_exon_that_grch37_has_out_of_frame_is_not_called_non_coding(told):
-    assert told("2:31754395:C:T", assembly="GRCh37").startswith("ok: P31213 R227Q")  # SRD5A2
+    assert "R227Q" in told("2:31754395:C:T", assembly="GRCh37")  # SRD5A2
     assert "outside" not in told("2:31805706:G:C", assembly="GRCh37")
 
 

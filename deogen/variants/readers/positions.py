@@ -36,7 +36,7 @@ def assembly_of(
     stated = given or source.assembly
     unknown = OTHER_GENOME if source.contigs == OTHER_GENOME else ""
     changes = [m.dna for m in mentions if m.dna and m.dna.assembly in ("", source.assembly)]
-    if not changes:
+    if not changes or not (stated or source.account):  # With no summary, each row says it.
         return stated or unknown, ""
     try:
         near = _near_coding(changes)
