@@ -85,14 +85,12 @@ def _is_stream(path: Path) -> bool:
     return _descriptor(path) is not None or (path.exists() and not path.is_file())
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """`written_whole` for a name that the user gave, which may be a link."""
+def _target(path: Path) -> Path:
+    """The file behind a name that the user gave, which may be a link."""
     target = Path(os.path.realpath(path))
     if not target.parent.is_dir():
         raise UnusableFileError(path, "cannot be written, since its folder does not exist.")
-    with written_whole(target) as scratch:
-        yield scratch
+    return target
 
 
 @contextmanager
@@ -102,7 +100,7 @@ def _opened_path(path: Path) -> Iterator[IO[bytes]]:
             # Opened again by name, a log behind /dev/stdout would lose what it holds.
             yield stack.enter_context(os.fdopen(descriptor, "wb", closefd=False))
         else:
-            place = path if _is_stream(path) else stack.enter_context(_replacing(path))
+            place = path if _is_stream(path) else stack.enter_context(written_whole(_target(path)))
             yield stack.enter_context(place.open("wb"))
 
 
@@ -151,8 +149,8 @@ def write_indexed(path: Path, blocks: Iterable[bytes], *, vcf: bool) -> None:
         with _opened_path(path) as stream:
             write_to(stream)
         return
-    index = path.with_name(f"{path.name}.tbi")
-    with _replacing(index) as new_index, _replacing(path) as scratch:
+    target, index = _target(path), path.with_name(f"{path.name}.tbi")
+    with written_whole(index) as new_index, written_whole(target) as scratch:
         with scratch.open("wb") as file:
             write_to(file)
         layout: dict[str, Any] = {"seq_col": 0, "start_col": 1, "end_col": 1}
