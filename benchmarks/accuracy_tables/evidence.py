@@ -1,21 +1,25 @@
 """The evidence levels that users get: on ClinVar 2026, and over all proteins."""
 
 import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
 
 from benchmarks.accuracy_tables.inputs import Inputs
 from benchmarks.accuracy_tables.parts import ABSENT, Part
 from benchmarks.pages import table
-from deogen.model.calibration import ratios_by_points
+from deogen.errors import UnusableFileError
+from deogen.model.calibration import opposes, ratios_by_points
 from deogen.model.card import ratio_text
+from deogen.model.model import Model
 from deogen.model.validation import evidence_by_kind, kind_of_gene
-from deogen.prediction.predictor import Predictor
 from deogen.stats import gene_balanced_weights
 from deogen.variants.identifiers import protein_named
-from deogen.variants.proteome import Protein, human_proteome
+from deogen.variants.proteome import human_proteome
 
 NAMED = ("CYP2D6", "ABO", "SHOX", "CERKL", "NR2E3", "P62805", "HBB", "MYH7", "PIK3CA")
 _QUANTILES = (0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99)
 _EXTREMES = 4
+_SCAN_COLUMNS = ["accession", "prediction", "note", "model", "evidence_score", "evidence_points"]
 _RESIDUES_OF_AN_EXTREME = 100
 
 
@@ -73,15 +77,24 @@ def kinds_table(points: np.ndarray, pathogenic: np.ndarray, kind: np.ndarray) ->
 
 
 def measure_spread(inputs: Inputs) -> Part:
-    """Every substitution of every protein, which takes some minutes."""
-    predictor, proteome = inputs.predictors["default"], human_proteome()
-    shares = np.array([_shares(predictor, protein) for protein in proteome])
+    """From the folder `proteome` beside the models, which `deogen scan --all` wrote."""
+    model, proteome = inputs.predictors["default"].model, human_proteome()
+    shares = np.full((len(proteome), 2), np.nan)
+    for part in sorted((inputs.models / "proteome").glob("part-*.parquet")):
+        rows = pq.read_table(part, columns=_SCAN_COLUMNS, read_dictionary=_SCAN_COLUMNS[:4])
+        scan = rows.to_pandas().dropna(subset="evidence_score")
+        check_levels(scan, model)
+        given = pd.DataFrame({"pp3": scan.evidence_points > 0, "bp4": scan.evidence_points < 0})
+        means = given.groupby(scan.accession, observed=True).mean()
+        shares[[proteome.index_of[accession] for accession in means.index]] = means
+    if np.isnan(shares).any():
+        raise UnusableFileError(inputs.models / "proteome", "must be a whole `deogen scan --all`.")
     header = ["Share of substitutions given", *(f"{q:.0%}" for q in _QUANTILES), "Highest in"]
     rows = []
     for name, column in zip(("PP3", "BP4"), shares.T, strict=True):
         ranked = np.argsort(-column * (proteome.lengths >= _RESIDUES_OF_AN_EXTREME))[:_EXTREMES]
         highest = ", ".join(f"{proteome[i].short_name} {column[i]:.0%}" for i in ranked)
-        rows.append([name, *(f"{x:.0%}" for x in np.nanquantile(column, _QUANTILES)), highest])
+        rows.append([name, *(f"{x:.0%}" for x in np.quantile(column, _QUANTILES)), highest])
     named = [protein_named(name) for name in NAMED]
     examples = [
         [name, *(f"{column[protein.index]:.0%}" for protein in named)]
@@ -91,11 +104,14 @@ def measure_spread(inputs: Inputs) -> Part:
     return Part({"spread": table(header, rows), "spread-examples": table(titles, examples)})
 
 
-def _shares(predictor: Predictor, protein: Protein) -> tuple[float, float]:
-    variants, missense = predictor.substitutions(protein)
-    points = predictor.score(variants[missense]).points
-    assert points is not None
-    return (points > 0).mean(), (points < 0).mean()
+def check_levels(scan: pd.DataFrame, model: Model) -> None:
+    """No level opposes its verdict, and each is its score's band unless a note withholds it."""
+    points = scan.evidence_points.to_numpy(int)
+    noted = scan.note.str.contains("is withheld", na=False).to_numpy(bool)
+    band = model.card.calibration.points(scan.evidence_score.to_numpy())
+    assert (scan.model == model.label).all()
+    assert not opposes(points, (scan.prediction == "deleterious").to_numpy()).any()
+    assert (points == np.where(noted, 0, band)).all()
 
 
 def percent(share: float | None) -> str:
