@@ -3,7 +3,8 @@
     python -m benchmarks.accuracy --data ../shared/data --models DIR
 
 DIR holds `default` and `deogen2`, trained with --keep-folds, and perhaps `deogen2-protein` and
-`deogen2-variant`, trained with those splits. The part `spread` reads `deogen scan --all -o DIR/proteome`.
+`deogen2-variant`, trained with those splits. The part `spread` reads what
+`deogen scan --all -o DIR/proteome` wrote.
 """
 
 import argparse

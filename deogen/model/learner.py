@@ -25,11 +25,11 @@ from deogen.stats import auc, gene_balanced_weights
 TREES = 200
 BOOSTING = {
     "max_iter": 300,
-    "max_depth": 4,
+    "max_depth": 5,
     "learning_rate": 0.05,
     "min_samples_leaf": 40,
     "l2_regularization": 5,
-    "max_features": 0.3,
+    "max_features": 0.15,
     "max_bins": 63,
     "early_stopping": False,
 }
@@ -124,12 +124,12 @@ class Learner:
         return Scorer(inputs, Forest.of(estimator)), estimator
 
     def _borrowed(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
-        """With a random other row's values in the gaps, but for the gene's.
+        """With a random other row's values in the gaps.
 
         A forest can single out the exact median, and would learn which labels go with a gap:
         proteins without a structure are mostly giants, whose labels are mostly benign.
         """
-        gaps = np.isnan(values) & [feature.scope != "gene" for feature in self.features]
+        gaps = np.isnan(values)
         whole = np.flatnonzero(~gaps.any(axis=1))
         if not len(whole):
             return values
