@@ -103,13 +103,13 @@ def _one(
     output: Path | None,
     figures: Path | None,
 ) -> None:
-    from deogen.report import report
+    from deogen.report.variant import make_report
 
     if isinstance(variant, str):
         name, change = (protein, variant) if protein else (variant, None)
     else:
         name, change = variant
-    made = report(name, change, **options)
+    made = make_report(name, change, **options)
     if figures:
         figures.mkdir(parents=True, exist_ok=True)
         for name, figure in made.figures.items():

@@ -40,7 +40,14 @@ def prepare_folder(folder: Path, *, overwrite: bool, inputs: Sequence[Path] = ()
 def write_trained(
     trained: Trained, folder: Path | str, *, keep_folds: bool = False, export_joblib: bool = False
 ) -> None:
-    """Write the model, its card and the out-of-fold scores. An earlier model is replaced last."""
+    """Write the model, its card and the out-of-fold scores. An earlier model is replaced last.
+
+    Parameters
+    ----------
+    trained : from `train`
+    keep_folds : also store the folds' forests, so that benchmarks get `score` out of fold
+    export_joblib : also store scikit-learn's own forest
+    """
 
     def extras(scratch: Path) -> None:
         out_of_fold_table(trained).to_csv(scratch / SCORES_FILE, sep="\t", index=False)

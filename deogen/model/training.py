@@ -83,8 +83,9 @@ def train(
 
     Examples
     --------
-    >>> trained = train(read_labels(humsavar=True), name="mine")  # doctest: +SKIP
-    >>> write_trained(trained, "mine")  # doctest: +SKIP
+    >>> from deogen import read_labels, write_trained
+    >>> trained = train(read_labels(humsavar=True), name="mine", features="PR,LM", n_folds=2)
+    >>> write_trained(trained, "mine")
     """
     scans = [assay for assay in scans if assay.mapped.any()]
     selection = select(features, own_features, has_scans=bool(scans))

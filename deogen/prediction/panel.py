@@ -57,7 +57,10 @@ def calibrate(
 
     Examples
     --------
-    >>> card = calibrate(read_labels(["panel.csv"]), "panel-model")  # doctest: +SKIP
+    >>> from deogen import read_labels
+    >>> card = calibrate(read_labels(["panel.csv"]), "panel-model")
+    >>> card.panel["proteins"]
+    'P04637'
     """
     predictor, folder = load_predictor(model), Path(output)
     general, variants = predictor.model.card, labels.variants[labels.trusted]

@@ -52,7 +52,7 @@ class Subject(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """A page and its figures, as `report` gives them. It shows in a notebook, as each figure does.
+    """A page and its figures, from `make_report`. It shows in a notebook, as each figure does.
 
     Attributes
     ----------
@@ -105,7 +105,7 @@ class Report:
 
         Examples
         --------
-        >>> report("HBB").heat_map(1, 30, "effect")
+        >>> make_report("HBB").heat_map(1, 30, "effect")
         <Figure: Effect of each substitution in HBB, residues 1 to 30>
         """
         stretch = Stretch.within(self.landscape, first, last)
@@ -142,7 +142,7 @@ class Report:
         return f"<Report: {self.title}, by {self.model.label}>"
 
 
-def report(protein: str = "", change: str | None = None, **options: Unpack[Options]) -> Report:
+def make_report(protein: str = "", change: str | None = None, **options: Unpack[Options]) -> Report:
     """The page and the figures of a variant or, with no change, of a protein.
 
     Parameters
@@ -154,7 +154,7 @@ def report(protein: str = "", change: str | None = None, **options: Unpack[Optio
 
     Examples
     --------
-    >>> report("P36897", "N45S").figures["structures"]
+    >>> make_report("P36897", "N45S").figures["structures"]
     <Figure: Asparagine to serine>
     """
     structure = options.pop("structure", None)

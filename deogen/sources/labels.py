@@ -78,9 +78,18 @@ def read_labels(
 ) -> Labels:
     """Read Humsavar, ClinVar's tables, or any table of protein, change and label.
 
-    `positive` names the harmful label or labels where they are not obvious. The variants of the
-    `exclude` files are left out whatever their label there, if any. `min_stars` applies to the
-    files that give a review status. `humsavar` adds the Humsavar that ships with deogen.
+    Parameters
+    ----------
+    positive : the harmful label or labels, where they are not obvious
+    exclude : files whose variants are left out, whatever their label there
+    min_stars : applies to the files that give a review status
+    humsavar : add the Humsavar that ships with deogen
+
+    Examples
+    --------
+    >>> _ = Path("mine.csv").write_text("gene,change,label\\nTP53,R175H,1\\nTP53,P72R,0\\n")
+    >>> read_labels(["mine.csv"]).report()[-1]
+    'Kept 2 variants of 1 proteins: 1 pathogenic and 1 benign.'
     """
     tables = [(path, _opened(path)) for path in map(Path, paths)]
     return _merged(

@@ -136,6 +136,8 @@ class OutOfRangeError(VariantError):
 
 
 class ReferenceMismatchError(VariantError):
+    """The protein has the residue `found` at `position`, and not the one `given`."""
+
     status = "reference_mismatch"
 
     def __init__(self, protein: Protein, change: Substitution, hint: str = "") -> None:
