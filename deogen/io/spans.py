@@ -1,7 +1,7 @@
 """Many pieces of one block of text, cut and compared all at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -28,6 +28,7 @@ class Spans:
     starts: Indexes
     ends: Indexes
     found: dict[str, Indexes]  # where each delimiter stands in the block, once it was sought
+    _firsts: dict[str, Indexes] = field(default_factory=dict, init=False)
 
     @classmethod
     def lines_of(cls, block: bytes) -> Self:
@@ -51,7 +52,9 @@ class Spans:
             is_delimiter = self.block == ord(delimiter)
             is_delimiter[-1] = True
             self.found[delimiter] = np.flatnonzero(is_delimiter)
-        return self.found[delimiter], self.found[delimiter].searchsorted(self.starts)
+        if delimiter not in self._firsts:
+            self._firsts[delimiter] = self.found[delimiter].searchsorted(self.starts)
+        return self.found[delimiter], self._firsts[delimiter]
 
     def count(self, delimiter: str) -> Indexes:
         places, first = self._delimiters(delimiter)

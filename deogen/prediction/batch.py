@@ -19,7 +19,6 @@ from deogen.io.sorting import sorted_tables
 from deogen.model.calibration import Withheld
 from deogen.prediction.setup import FilePath, Options, Setup, set_up
 from deogen.prediction.table import Results, flat
-from deogen.variants.assembly import MOST_CHANGES
 from deogen.variants.errors import (
     HOW_TO_GET_SEQUENCE,
     OK,
@@ -46,6 +45,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 BATCH_ROWS = 20_000
+_TELLING_RECORDS = 400  # coding ones, from which a VCF's assembly is told
 _BATCH_BYTES = 32 << 20
 _BY_COORDINATE = "The annotation lacks this gene, so it was found by the coordinate."
 _NOT_UNDERSTOOD = {UnreadableError.status, UnknownProteinError.status, UnsupportedError.status}
@@ -217,7 +217,7 @@ class Run:
         tally.account = source.account
         self._first: list[Record] = []
         if isinstance(source.records, Vcf):
-            sample, total = first_coding_records(source.records, MOST_CHANGES)
+            sample, total = first_coding_records(source.records, _TELLING_RECORDS)
         else:
             self._first = _next_batch(source.records)
             sample, total = self._first, 0

@@ -20,6 +20,12 @@ def marks_splicing(text: str) -> bool:
     return "splic" in text and bool(_MARK.search(text))
 
 
+def may_hold_marks(text: str) -> bool:
+    """A quick look at many names and values, before each is tested."""
+    text = text.lower()
+    return "splic" in text or "score" in text or "pangolin" in text or "dbscsnv" in text
+
+
 @lru_cache(maxsize=4096)
 def splice_test(name: str) -> Callable[[str], bool] | None:
     """For a column or field that is about splicing by its name: whether a value is a mark."""

@@ -30,7 +30,7 @@ from deogen.variants.readers.annotators import (
     vep_mention,
 )
 from deogen.variants.readers.records import OTHER_GENOME, Record, Source, assembly_named_in, placed
-from deogen.variants.readers.splice_marks import marks_splicing, splice_test
+from deogen.variants.readers.splice_marks import marks_splicing, may_hold_marks, splice_test
 
 FIXED = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER"]
 INFO = len(FIXED)
@@ -179,7 +179,9 @@ class Vcf:
 
     def _alleles(self, number: int, cells: list[str]) -> list[Record]:
         info: dict[str, str] = {}
-        for pair in cells[INFO].strip().split(";"):
+        has_marks = may_hold_marks(cells[INFO])
+        is_wanted = has_marks or self.annotators or self.has_annovar or self.site_info
+        for pair in cells[INFO].strip().split(";") if is_wanted else ():
             key, _, value = pair.partition("=")
             # `vep --keep_csq` writes its key twice.
             info[key] = f"{info[key]},{value}" if key in self._used and key in info else value
@@ -196,7 +198,7 @@ class Vcf:
             shown += genotypes
             text = f"{chromosome}:{position}:{ref}:{alts[allele]}"
             dna = GenomicChange(contig, int(position), ref.upper(), alts[allele].upper())
-            splicing = self._site_marks_splicing(info, alts, allele)
+            splicing = has_marks and self._site_marks_splicing(info, alts, allele)
             calls = partial(self._calls, cells, allele + 1) if self.samples else None
             has_change = any(mention.change for mention, _ in annotations)
             for mentions, marked in _by_gene(annotations or self._unannotated):

@@ -139,7 +139,9 @@ class Block:
     def records(self, lines: Mask) -> Iterator[Record]:
         chosen = self._lines[lines]
         numbers = (np.flatnonzero(lines) + self.first).tolist()
-        for number, start, end in zip(numbers, chosen.starts, chosen.ends, strict=True):
+        for number, start, end in zip(
+            numbers, chosen.starts.tolist(), chosen.ends.tolist(), strict=True
+        ):
             yield from self._vcf.records_on((number, self.data[start:end].decode()))
 
     def lines(self) -> list[str]:
@@ -149,7 +151,7 @@ class Block:
         """Pass over the lines that are not `close`; give the number of rows that they would be."""
         self._enter(~self.close)
         genes = sum(len(lines) for _, _, lines in self._genes())
-        alleles = len(self._several) + self._alt[self._several].count(",").sum()
+        alleles = sum(alt.count(",") + 1 for alt in self._alt[self._several].texts().to_pylist())
         return int(self._raw.sum() + genes + alleles)
 
     def non_coding(self) -> NonCoding:
@@ -179,7 +181,9 @@ class Block:
 
     def _enter(self, lines: Mask) -> None:
         fates, span = self._vcf.text.account.fates, slice(self.first, self.first + len(self))
-        fates[span] = np.where(lines, np.uint8(Fate.ROW), np.array(fates[span])).tobytes()
+        fates[span] = np.where(
+            lines, np.uint8(Fate.ROW), np.frombuffer(fates[span], np.uint8)
+        ).tobytes()
 
     def _genes(self) -> Iterator[tuple[Annotator, Spans, Indexes]]:
         """On each plain line, each gene's first entry; one of no gene only if there is no other."""
