@@ -24,7 +24,7 @@ vcf = HEADER + "".join("\t".join(cells) + "\n" for cells in [COLUMNS.split(), *r
 folder = Path(__file__).parent
 with running_server() as server, chromium() as browser:
     page = browser.new_page(viewport={"width": 1240, "height": 1000})
-    page.goto(f"{server.url}/#/explain/RET/C634R")
+    page.goto(f"{server.url}/#/explain/TP53/R175H")
     page.wait_for_selector(".heat-map")
     page.screenshot(path=folder / "application.png")
     page.locator(".landscape").screenshot(path=folder / "protein.png")
@@ -35,4 +35,7 @@ with running_server() as server, chromium() as browser:
     )
     page.get_by_role("button", name="Score the file").click()
     page.mouse.move(0, 0)
-    page.locator(".results").screenshot(path=folder / "results.png")
+    page.wait_for_selector(".results")
+    page.screenshot(
+        clip={"x": 0, "y": 0, "width": 1240, "height": 650}, path=folder / "results.png"
+    )

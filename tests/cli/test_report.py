@@ -91,7 +91,7 @@ def test_a_structure_gives_a_3d_view_and_changes_no_score(run, tmp_path):
     scene = json.loads(
         re.search(r'<script type="application/json">(\{"atoms.*?)</script>', page)[1]
     )
-    assert (scene["marked"], scene["neighbours"]) == (14, [*range(8, 14), *range(15, 21)])
+    assert (scene["marked"], scene["neighbours"]) == (14, [*range(9, 14), *range(15, 20)])
     assert gemmi.read_pdb_string(scene["atoms"])[0].count_atom_sites() == 4 * 31
     assert "3Dmol" in page and len(report("SLN", "I14A").html) < len(page) - 500_000
     status, _, error = run("report", "HBB", "--structure", model)

@@ -89,7 +89,7 @@ def test_an_unusable_file_is_refused_under_the_users_name_for_it(client, name, c
 
 
 def swollen(suffix):
-    text = (b"#" * 99_999 + b"\n") * 501
+    text = b"gene,change,comment\n" + (b"TP53,R175H," + b"x" * 9_988 + b"\n") * 5_001
     if suffix != "xlsx":
         return gzip.compress(text, 1) if suffix == "gz" else lzma.compress(text, preset=0)
     with zipfile.ZipFile(saved := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
