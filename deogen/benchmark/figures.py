@@ -27,6 +27,7 @@ from deogen.drawing import (
     channels,
     element,
     joined,
+    key_entry,
     level,
     panel,
     picture,
@@ -340,7 +341,7 @@ def _mark(style: int, share: float, y: float) -> Markup:
 def _key(names: Mapping[int, str]) -> Markup:
     """A legend of marks, by style."""
     return joined(
-        panel(_keyed(style, name, 0, 8), x=110 * place, width=110, height=18)
+        key_entry(110 * place, 110, _keyed(style, name, 0, 8))
         for place, (style, name) in enumerate(names.items())
     )
 

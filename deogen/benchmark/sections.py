@@ -99,9 +99,16 @@ class Section:
         ranking = self.ranking.dropna(subset="rank")
         if len(ranking) < 2:
             return "No two predictors could be compared."
+        # A rank from a few proteins is no rival to one from all of them.
+        few = ranking.proteins < ranking.proteins.nlargest(2).min() / 2
+        ahead, ranking = ranking[few.cummin()], ranking[~few]
         metric = figures.METRIC_TITLES[self.metric]
         metric = f"mean {metric}" if ranking.proteins.iloc[0] > 1 else metric
         sentences = [self._lead(ranking, self.metric, metric, "difference")]
+        for row in ahead.itertuples():
+            sentences.append(
+                f"{row.predictor} ranks higher, but on only {row.proteins} of the proteins."
+            )
         if self.pooled and len(balanced := ranking.dropna(subset=BALANCED)) > 1:
             balanced = balanced.sort_values(BALANCED, ascending=False, kind="stable")
             sentences.append(

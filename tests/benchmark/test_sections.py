@@ -59,6 +59,17 @@ def test_unknown_training_is_marked_everywhere(benchmark_of, tmp_path, kind, lis
     assert result.tables["results"].seen_in_training.isna()[0] == unknown
 
 
+def test_a_rank_from_few_proteins_does_not_win(scan_of, table_of):
+    assays = [scan_of(name, seed=n) for n, name in enumerate(("P04637", "P60484", "P01112"))]
+    frames = [table_of(a.variants, all=a.measured + np.arange(len(a)) % 3) for a in assays]
+    frames[0]["few"] = assays[0].measured
+    scores = TableScores(frames, [Column(name, "lower") for name in ("all", "few")])
+    result = benchmark_dms(assays, [scores, Matrices()], bootstraps=0)
+    assert result.tables["ranking"].query("analysis == 'all'").predictor.iloc[0] == "few"
+    assert "all comes first" in words(result)
+    assert "few ranks higher, but on only 1 of the proteins" in words(result)
+
+
 def test_a_supervised_scorer_of_ones_own_is_not_taken_for_untrained():
     assert Method("mine", "supervised", 1).training.startswith("unknown")
 
@@ -85,10 +96,14 @@ def test_one_scan_has_its_outliers_and_figures(scan_of, table_of):
 
 
 @pytest.mark.browser
-def test_the_page_fits_a_phone(benchmark_of, tmp_path):
+def test_the_page_fits_a_phone_and_follows_its_theme(benchmark_of, tmp_path):
     benchmark_of(Column("good", "lower"), bootstraps=64).save(tmp_path)
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 320, "height": 700})
         page.goto((tmp_path / "index.html").as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 320
         assert page.locator("[data-figure=good_scatter] circle").count() > 500
+        background = "getComputedStyle(document.body).backgroundColor"
+        light = page.evaluate(background)
+        page.emulate_media(color_scheme="dark")
+        assert page.evaluate(background) != light
