@@ -247,7 +247,7 @@ class Layout:
         text, mentions = record[:2]
         if self._coordinates.columns and (self._with_dna or not mentions[0].change):
             text, mentions = self._with_coordinate(row, text, mentions)
-        calls = None
+        calls: Callable[[], list[Call]] | None = None
         if self._samples and (mentions[0].dna or mentions[0].coding):
             sample = first_value(row, self._samples)
             calls = partial(list, [Call(sample, (True, False))]) if sample else None
