@@ -1,6 +1,7 @@
 """Changes of DNA as they are written: coordinates, and HGVS `g.`, `m.` and `c.` names."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from deogen.variants.consequences import Kind
@@ -85,6 +86,7 @@ def reverse_complement(bases: str) -> str:
     return bases.translate(_COMPLEMENT)[::-1]
 
 
+@lru_cache(maxsize=1024)  # A record repeats a name on many transcripts.
 def parse_edit(text: str) -> Edit:
     """Read a name such as `c.524G>A`, `c.1798_1799delinsAA` or `c.375+1del`."""
     bare = re.sub(r"^[CGM]\.|\s", "", text.upper())

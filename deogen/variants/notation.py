@@ -62,6 +62,7 @@ _SIMPLE = re.compile(r"(?:P\.)?([A-Z]{1,3})(\d{1,9})([A-Z]{1,3})", re.ASCII)
 _STOP = r"(?:\*|TER|X|STOP)"
 _RESIDUE = rf"(?:{_KNOWN}|TER|[X*])"
 _AT = rf"{_RESIDUE}\d+"
+_SILENT = re.compile(rf"{_AT}(?:=|%3D)")  # half of an exome's changes
 # Other ways to write a change, each with the usual way.
 _SPELLINGS = [
     (re.compile(pattern), usual)
@@ -160,6 +161,8 @@ def parse_change(text: str) -> Substitution:
     """
     match = _SIMPLE.fullmatch(bare := text.upper().removeprefix("P."))
     if not (match and match[1] in _STANDARD):
+        if _SILENT.fullmatch(bare):
+            raise Kind.SYNONYMOUS.error(text.strip())
         match = _SIMPLE.fullmatch(bare := _bare(text))
     if match and match[1] in _STANDARD and match[3] in _STANDARD:
         change = Substitution(_STANDARD[match[1]], int(match[2]), _STANDARD[match[3]])
@@ -171,6 +174,7 @@ def parse_change(text: str) -> Substitution:
     raise _why_not_missense(text.strip(), bare)
 
 
+@lru_cache(maxsize=1024)
 def _bare(text: str) -> str:
     """Upper case, without `p.`, brackets, spaces or URL escapes."""
     bare = re.sub("^p ?(?=[A-Z])", "", unquote(text).strip()).upper()
