@@ -124,7 +124,7 @@ class ResultsTable {
       return cell;
     });
     const entry = make("tbody", {}, make("tr", {}, ...cells));
-    if (row.remark) entry.append(make("tr", {}, make("td", { className: "remark", colSpan: cells.length }, make("p", {}, row.remark))));
+    if (row.remark && row.remark !== this.part("failure")?.textContent) entry.append(make("tr", {}, make("td", { className: "remark", colSpan: cells.length }, make("p", {}, row.remark))));
     return entry;
   }
 

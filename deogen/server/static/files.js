@@ -90,6 +90,7 @@ uploadForm.onsubmit = async (event) => {
   event.preventDefault();
   const fields = Object.fromEntries(new FormData(uploadForm));
   const [scored, problems] = [[], []];
+  let anyScore = false;
   for (const chosen of [...uploadForm.elements.file.files]) {
     try {
       if (chosen.size > uploadForm.dataset.mostBytes) throw new Error(`${chosen.name}: ${uploadForm.dataset.tooLarge}`);
@@ -97,7 +98,8 @@ uploadForm.onsubmit = async (event) => {
       const bytes = await chosen.arrayBuffer().catch(() => Promise.reject(new Error(`${chosen.name}: has changed on disk; choose it again.`)));
       const file = new File([bytes], chosen.name);
       const upload = { id: Math.random().toString(36).slice(2, 10), fields: { ...fields, file }, state: {}, views: {}, tables: {} };
-      await tableOf(upload, currentPlace().model);
+      const { rows } = await tableOf(upload, currentPlace().model);
+      anyScore ||= rows.some((row) => row.score);
       uploads.set(upload.id, upload);
       scored.push(upload);
     } catch (error) {
@@ -109,6 +111,6 @@ uploadForm.onsubmit = async (event) => {
     uploadForm.querySelector("details").open = true;
     return askForFile(...problems);
   }
-  uploadForm.reset(); // An offset or a protein would quietly misread the next file.
+  if (anyScore) uploadForm.reset(); // An offset or a protein would quietly misread the next file.
   go(tableAddress(scored[0]));
 };

@@ -192,7 +192,7 @@ def test_a_file_of_which_nothing_scores_gets_the_cause_at_the_top(
 ):
     upload(page, written("table.csv", *lines))
     expect(page.get_by_role("alert")).to_contain_text(cause)
-    expect(page.locator(".counts")).to_have_count(0)
+    expect(page.locator(".counts, .remark")).to_have_count(0)
 
 
 def test_a_refused_upload_leaves_the_form_as_it_was(page, expect, written):
