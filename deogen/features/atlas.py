@@ -138,7 +138,7 @@ def shipped_atlas() -> Atlas:
     return Atlas(shipped("features") / "atlas")
 
 
-ATLAS = Layer("atlas", lambda: shipped_atlas().fingerprint)
+ATLAS: Layer = Layer("atlas", lambda: shipped_atlas().fingerprint)
 
 
 def protein_checksum(codes: Sequence[np.ndarray] | np.ndarray, start: int, protein: int) -> int:
