@@ -75,7 +75,7 @@ _WITHHELD_NOTES = {
     ),
     Withheld.SPLICING: "BP4 is withheld: the variant may affect splicing.",
     Withheld.SAME_CODON: "BP4 is withheld: the score is for this change alone.",
-    Withheld.OTHER_NUMBERING: "BP4 is withheld: UniProt classes that other variant as pathogenic.",
+    Withheld.OTHER_NUMBERING: "BP4 is withheld, since that other variant may cause disease.",
 }
 
 

@@ -1,5 +1,6 @@
 """The procedure that is cross-validated: everything that reads a label or a scan happens here."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -118,7 +119,10 @@ class Learner:
             values = self._borrowed(values)
         estimator = RandomForestClassifier(
             **self.forest_settings, random_state=self.seed, n_jobs=self.jobs
-        ).fit(inputs.filled(values), pathogenic)
+        )
+        # Its threads can leave the warning filters empty, after which every tree prints a warning.
+        with warnings.catch_warnings():
+            estimator.fit(inputs.filled(values), pathogenic)
         if self.feature_set.counts_own_cluster:
             inputs = replace(inputs, odds=odds(own_cluster=True))
         return Scorer(inputs, Forest.of(estimator)), estimator

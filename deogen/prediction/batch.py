@@ -289,7 +289,11 @@ class Run:
                 chosen[row] = chosen[row][0], _as_before(chosen[row][1], record.earlier)
         if not self._coding_only:
             return records, chosen
-        kept = [row for row, (_, outcome) in enumerate(chosen) if outcome.coding]
+        kept = [
+            row
+            for row, (_, outcome) in enumerate(chosen)
+            if outcome.coding or records[row].splicing
+        ]
         self._tally.left_out += len(records) - len(kept)
         return [records[row] for row in kept], [chosen[row] for row in kept]
 

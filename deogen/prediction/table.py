@@ -92,13 +92,17 @@ class Results:
     ) -> None:
         self.setup, self.records, self.outcomes = setup, records, outcomes
         self.resolved = Resolved.of(outcomes)
+        self._marked = np.array([record.splicing for record in records], bool)
+        self._silent = np.array([bool(o.error and o.error.harmless) for o in outcomes], bool)
         self.scores = setup.score(self.resolved.variants, explain=explain)
 
     def table(self) -> pa.Table:
         resolved, scores, outcomes = self.resolved, self.scores, self.outcomes
         notes = [outcome.note for outcome in outcomes]
         rows = np.flatnonzero(resolved.ok)
-        splicing = np.array([record.splicing for record in self.records], bool)[rows]
+        splicing = self._marked[rows]
+        for row in np.flatnonzero(self._silent & self._marked):
+            notes[row] = joined(notes[row], _SPLICING_NOTE)
         scores = scores.withholding(splicing, Withheld.SPLICING)
         scores = with_doubts(scores, [outcomes[row] for row in rows.tolist()])
         for marked, note in ((splicing, _SPLICING_NOTE), (scores.near_junction, JUNCTION_NOTE)):
@@ -126,6 +130,6 @@ class Results:
 
     def urgency(self) -> NDArray[np.float64]:
         """From 0 to 4, gravest first: deleterious, unscored, benign, then known to be harmless."""
-        ranks = np.array([4.0 if o.error and o.error.harmless else 1.5 for o in self.outcomes])
+        ranks = np.where(self._silent & ~self._marked, 4.0, 1.5)
         ranks[self.resolved.ok] = np.where(self.scores.deleterious, 1, 3) - self.scores.score
         return ranks

@@ -252,10 +252,7 @@ def _parsed(cells: pd.Series) -> pd.Series:
     cells = cells.mask(cells.isin(MISSING))
     texts, commas = cells, cells.str.contains(",", regex=False, na=False)
     if commas.any():
-        if (
-            cells.str.contains(".", regex=False).any()
-            or cells.dropna().str.fullmatch(_GROUPED).all()
-        ):
+        if cells.str.contains(r"\d\.|\.\d").any() or cells.dropna().str.fullmatch(_GROUPED).all():
             raise NotNumbersError(
                 f"has {cells[commas].iloc[0][:30]!r} in the column {cells.name!r}, where the comma "
                 "could mean several things; write one number with a decimal point"

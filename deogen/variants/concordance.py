@@ -6,7 +6,7 @@ from deogen.errors import UsageError
 from deogen.variants.assembly import settle_assembly
 from deogen.variants.codons import Bases, CodonChange, codons_for, is_mitochondrial
 from deogen.variants.consequences import Kind, says_missense
-from deogen.variants.dna import NON_CODING, Residues, locate
+from deogen.variants.dna import NON_CODING, Residues, effect_of, locate
 from deogen.variants.errors import (
     BaseMismatchError,
     ContradictionError,
@@ -57,6 +57,19 @@ def check_silent_change(coding: str, change: str) -> None:
         and not edit.first <= 3 * int(position[0]) <= edit.last + 2
     ):
         raise ContradictionError(f"{quoted(coding)} does not lie in the codon of {quoted(change)}")
+
+
+def beside_silent_change(mention: Mention, named: Outcome, alone: Outcome) -> Outcome:
+    """A synonymous change stands unless its c. name, which `alone` is from, does more."""
+    if codon := alone.codon:
+        if codon.wild_type in codon.mutants:
+            return named._replace(error=effect_of(codon.giving(codon.wild_type)).error)
+        problem = f"{quoted(mention.coding)} changes the residue"
+        return named.refused(
+            ContradictionError(f"{problem}, so it is not {quoted(mention.change)}")
+        )
+    is_graver = alone.kind and alone.error and not alone.error.harmless
+    return named._replace(error=alone.error) if is_graver else named
 
 
 def _edit(coding: str) -> Edit | None:
@@ -216,7 +229,11 @@ def _beside_other_change(mention: Mention, named: Outcome, own: list[Outcome]) -
     if outcome.substitution and not mention.note:
         return named.refused(_contradiction(mention.dna, same, "", named))
     if outcome.codon and outcome.codon.wild_type in outcome.codon.mutants:
-        return named._replace(codon=outcome.codon.giving(outcome.codon.wild_type))
+        silent = effect_of(outcome.codon.giving(outcome.codon.wild_type))
+        near_junction = silent.error and not silent.error.harmless
+        return named._replace(
+            codon=silent.codon, error=silent.error if near_junction else named.error
+        )
     return named._replace(error=outcome.error) if outcome.disrupts else named
 
 

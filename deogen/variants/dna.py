@@ -279,6 +279,9 @@ def locate(
     origin = Origin(bases, "", assembly, NONE, stated)
     each = (_in_locus(genome, blocks, site, ref, alt, origin) for blocks in loci.values())
     found = [outcome for outcome in each if outcome]
+    if not found and site >> POSITION_BITS == MITOCHONDRION:
+        kind = "a mitochondrial change outside the proteins' genes, perhaps in a tRNA"
+        return [Outcome(None, None, NotMissenseError("", kind))]
     if any(outcome.codon for outcome in found):
         # Minor transcripts of other genes that have a canonical codon mostly read through it.
         found = [

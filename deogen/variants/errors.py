@@ -41,10 +41,13 @@ def titled(protein: Protein) -> str:
     return f"{protein.accession} ({protein.gene})" if protein.gene else protein.accession
 
 
-def _maybe_dna(change: Substitution) -> str:
+def _maybe_dna(protein: Protein, change: Substitution) -> str:
     """MTHFR C677T and F2 G20210A look like changes of a protein."""
     of_bases = {change.wild_type, change.mutant} <= set("ACGT")
-    return " If the letters are bases, write it as c.665C>T." * of_bases
+    name = f"{'m' if protein.gene.startswith('MT-') else 'c'}.{change.position}"
+    return (
+        f" If the letters are bases, it may be {name}{change.wild_type}>{change.mutant}." * of_bases
+    )
 
 
 class VariantError(DeogenError):
@@ -130,7 +133,7 @@ class OutOfRangeError(VariantError):
         super().__init__(
             f"Position {position} lies outside {titled(protein)}, whose residues are numbered 1 to "
             f"{len(protein)}; if it counts along another isoform, name that transcript."
-            + _maybe_dna(change)
+            + _maybe_dna(protein, change)
         )
         self.accession, self.position, self.length = protein.accession, position, len(protein)
 
@@ -151,7 +154,7 @@ class ReferenceMismatchError(VariantError):
         super().__init__(
             f"Residue {self.position} of {titled(protein)} is {self.found} "
             f"({names.get(self.found, 'unknown')}), not {self.given} ({names[self.given]}); "
-            f"{cause}.{'' if hint else _maybe_dna(change)}"
+            f"{cause}.{'' if hint else _maybe_dna(protein, change)}"
         )
 
 

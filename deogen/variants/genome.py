@@ -97,11 +97,15 @@ class GenomeMap:
     def near_coding(
         self, chromosomes: np.ndarray | int, first: np.ndarray, last: np.ndarray
     ) -> NDArray[np.bool_]:
-        """Which spans can touch a coding exon or its splice regions, or lie on unknown contigs."""
+        """Which spans can touch a coding exon or its splice regions, or lie on unknown contigs.
+
+        So does all mitochondrial DNA, whose RNA genes cause disease as often as its proteins do.
+        """
         base = np.asarray(chromosomes, np.int64) << POSITION_BITS
         before = self._starts.searchsorted(base + last + SPLICE_REGION + 1, "right")
         reached = self._reach[before - 1] >= base + first - SPLICE_REGION - 1
-        return ((before > 0) & reached) | (base == 0) | (np.asarray(last) >> POSITION_BITS > 0)
+        everywhere = (base == 0) | (np.asarray(chromosomes) == MITOCHONDRION)
+        return ((before > 0) & reached) | everywhere | (np.asarray(last) >> POSITION_BITS > 0)
 
     def blocks_near(self, first: int, last: int) -> list[Block]:
         low, high = first - SPLICE_REGION, last + SPLICE_REGION

@@ -269,6 +269,8 @@ def parse_variant(text: str, protein: str = "", *, implied: bool = False) -> Men
     implied = implied or bool(protein or transcript)
     typed, assembly = without_assembly(_as_typed(text))
     change, suffix = _without_suffix(typed)
+    if suffix and _is_gene_symbol(change, implied):
+        change, suffix = typed, ""
     if (glued := _GLUED.fullmatch(change)) and not is_readable(change):
         change = f"{glued[1]} {glued[2]}"
     for is_first in (True, False):
@@ -413,6 +415,14 @@ def _without_suffix(text: str) -> tuple[str, str]:
     """`p.R175H (NM_000546.6:c.524G>A, het)` gives `p.R175H` and the remarks."""
     match = _LAST_CHANGE.search(text)
     return (text[: match.start("remarks")], match["remarks"]) if match else (text, "")
+
+
+def _is_gene_symbol(word: str, implied: bool) -> bool:
+    """SCN5A and F13B are shaped like changes, and B2M is one if a protein is implied."""
+    if not (match := re.fullmatch(r"([A-Z]{1,3})\d+([A-Z]{1,3})", word.upper())):
+        return False
+    is_change = match[1] in _STANDARD and re.fullmatch("[^BJOUZ]|...?", match[2])
+    return not is_change or (len(word) == 3 and not implied)
 
 
 def _without_prefix(change: str) -> tuple[str, str]:

@@ -107,9 +107,11 @@ def numbering_hint(protein: Protein, change: Substitution) -> str:
 
 def may_mean_pathogenic(protein: Protein, change: Substitution) -> bool:
     """Whether in another numbering the name is that of a variant that UniProt calls pathogenic."""
-    if not (others := _other_readings(protein, change)):
-        return False
-    rows = humsavar().rows_of(Variants.of((protein.index, other) for _, other in others))
+    return any_pathogenic(protein, [other for _, other in _other_readings(protein, change)])
+
+
+def any_pathogenic(protein: Protein, changes: list[Substitution]) -> bool:
+    rows = humsavar().rows_of(Variants.of((protein.index, change) for change in changes))
     return bool(humsavar().is_classed(rows, PATHOGENIC).any())
 
 

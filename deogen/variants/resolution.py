@@ -1,5 +1,6 @@
 """From what an input says of a variant to a checked change of one protein, or to an error."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,6 +13,7 @@ from deogen.errors import UsageError
 from deogen.variants.assembly import settle_assembly
 from deogen.variants.codons import Bases, is_mitochondrial
 from deogen.variants.concordance import (
+    beside_silent_change,
     by_coordinate,
     check_coding_change,
     check_silent_change,
@@ -45,6 +47,7 @@ from deogen.variants.notation import (
 )
 from deogen.variants.numbering import (
     ambiguity_note,
+    any_pathogenic,
     differing_mane,
     mane_note,
     may_mean_pathogenic,
@@ -92,7 +95,12 @@ class Resolver:
     bases: Bases = field(default_factory=Bases)
 
     def resolve(self, mention: Mention) -> Outcome:
-        return self.with_coordinate(mention, self.by_name(mention))
+        outcome = self.by_name(mention)
+        if outcome.kind == Kind.SYNONYMOUS and mention.coding and not mention.dna:
+            # `p.(=)` says nothing of splicing, and is also written for want of anything better.
+            alone = self.by_name(mention._replace(change="", terms=""))
+            outcome = beside_silent_change(mention, outcome, alone)
+        return self.with_coordinate(mention, outcome)
 
     def by_name(self, mention: Mention) -> Outcome:
         """From its protein change, c. name or rs number, whatever its coordinate says."""
@@ -201,11 +209,12 @@ class Resolver:
         if not (is_alone or fitting):
             return self._direct(mention)
         chosen = outcomes[0] if is_alone else fitting[0]
+        possible = [o for o in outcomes if _missense_options(o) or (is_alone and o.disrupts)]
+        rivals = [other for other in possible if _effect(other) != _effect(chosen)]
         note = " ".join(
             f"If it counts along {other.transcript or 'the canonical isoform'} instead, the "
-            f"variant is {_missense_options(other)}, and this is not its result."
-            for other in fitting
-            if _missense_options(other) != _missense_options(chosen)
+            f"variant is {_effect(other)}, and this is not its result."
+            for other in rivals
         )
         if note and chosen.error and chosen.error.harmless:
             return chosen.refused(
@@ -213,7 +222,10 @@ class Resolver:
             )
         if note and isinstance(chosen.error, BaseMismatchError):
             return chosen.refused(BaseMismatchError(joined(chosen.error.reason, note)))
-        return chosen._replace(note=joined(naming_note(mention.protein), chosen.note, note))
+        return chosen._replace(
+            note=joined(naming_note(mention.protein), chosen.note, note),
+            may_mean_pathogenic=any(map(_may_cause_disease, rivals)),
+        )
 
     def _on_editions(self, mention: Mention, possible: tuple[Edition, ...]) -> Outcome:
         transcript = mention.transcript
@@ -297,6 +309,19 @@ def _missense_options(outcome: Outcome) -> str:
     if isinstance(outcome.error, NeedsSequenceError):
         return " or ".join(outcome.error.candidates)
     return str(outcome.substitution or "")
+
+
+def _effect(outcome: Outcome) -> str:
+    return _missense_options(outcome) or outcome.kind
+
+
+def _may_cause_disease(outcome: Outcome) -> bool:
+    """Whether it breaks the protein, or is or may be a change that UniProt calls pathogenic."""
+    names = re.findall(r"[A-Z]\d+[A-Z*]", _missense_options(outcome))
+    if outcome.disrupts or any(name.endswith("*") for name in names):
+        return True
+    changes = [Substitution(name[0], int(name[1:-1]), name[-1]) for name in names]
+    return outcome.protein is not None and any_pathogenic(outcome.protein, changes)
 
 
 def _mane_of_gene(protein: Protein, name: str) -> list[Mane]:

@@ -9,11 +9,12 @@ from deogen.io.sheets import UNCALCULATED, Row
 from deogen.io.tables import line_of, plain_name
 from deogen.variants import notation
 from deogen.variants.consequences import kind_of, says_missense
-from deogen.variants.errors import UnreadableError
+from deogen.variants.errors import UnreadableError, several_changes
 from deogen.variants.identifiers import names_protein
 from deogen.variants.notation import (
     Mention,
     holds_protein_change,
+    is_nucleotide_level,
     is_readable,
     parse_variant,
     same_change,
@@ -281,8 +282,8 @@ class Layout:
         else:
             pairs = _per_transcript(transcript, change)
             mentions = [self._mention(row, protein, *pair, terms) for pair in pairs]
-        if coding not in ("", change) and len(names := _CODING.findall(coding)) == len(mentions):
-            mentions = [_with_coding(*pair, coding) for pair in zip(mentions, names, strict=True)]
+        if coding not in ("", change):
+            mentions = _with_coding_cell(mentions, coding)
         for column in self._all_effects:
             mentions += maf_mentions(row[column], protein)
         return Record(text, mentions, row)
@@ -312,6 +313,15 @@ def _per_transcript(transcripts: str, changes: str) -> list[tuple[str, str]]:
     pairs = [pair for pair in zip(ids, parts, strict=True) if pair[1] not in MISSING]
     genes = {edition.protein.gene for name in ids for edition in editions(name)[:1]}
     return pairs if pairs and len(genes) == 1 else [(transcripts, changes)]
+
+
+def _with_coding_cell(mentions: list[Mention], cell: str) -> list[Mention]:
+    names = _CODING.findall(cell) or [f"c.{cell}"] * is_nucleotide_level(cell)
+    if len(names) == len(mentions):
+        return [_with_coding(*pair, cell) for pair in zip(mentions, names, strict=True)]
+    if len(mentions) == 1 and len({*names}) > 1 and not _ID.search(cell.upper()):
+        return [mentions[0]._replace(error=several_changes(cell))]
+    return mentions
 
 
 def _with_coding(mention: Mention, coding: str, cell: str) -> Mention:

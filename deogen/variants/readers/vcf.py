@@ -87,6 +87,7 @@ class Vcf:
         declared = _declared(self.meta, "INFO")
         self._numbers = {key: _attribute(line, "Number") for key, line in declared.items()}
         self.annotators = _annotators(declared, top[end + 1 :])
+        self.has_splice_scores = any(re.search("(?i)spliceai|pangolin", line) for line in top)
         self.has_annovar = any("ALLELE_END" in line for line in top)
         fields = {name for annotator in self.annotators for name in annotator.fields}
         if unknown := [name for name in info if name not in declared and name not in fields]:

@@ -20,6 +20,7 @@ from deogen.variants.genome import ASSEMBLIES, chromosome_number, genome_map
 from deogen.variants.notation import Mention
 from deogen.variants.readers.annotators import Annotator, decoded, vep_mention
 from deogen.variants.readers.records import OTHER_GENOME, Record
+from deogen.variants.readers.splice_marks import HIGH_SCORE
 from deogen.variants.readers.vcf import FIRST_SAMPLE, INFO, Vcf
 
 _MOST_CLOSE_LINES = 10_000  # in one block
@@ -85,6 +86,8 @@ class Block:
         """Find `close`: which lines need a record of their own."""
         is_placed = assembly != OTHER_GENOME
         far = self._sound & ~self.near_coding(assembly) if is_placed else self._sound
+        if self._vcf.has_splice_scores:  # Deep in an intron, they are all that marks a variant.
+            far = far & ~_match(self._lines.fields("\t", [INFO])[0], HIGH_SCORE)
         plain, raw = far & _are_bases(self._alt), far & is_placed
         self._entries: list[tuple[Annotator, Spans, Indexes]] = []
         unannotated = np.full(len(self), not self._vcf.has_annovar)
