@@ -57,7 +57,7 @@ PARTS: dict[str, tuple[Callable[[Bench], list[Row]], int]] = {
 NEVER_SMALL = ("proteome", "humsavar")
 _HEAVY_MODULES = [
     f"deogen.{name}"
-    for name in ("benchmark", "cli", "build.atlas", "model.export", "server.running")
+    for name in ("benchmark", "cli", "build.atlas", "model.export", "server.application")
 ]
 
 
