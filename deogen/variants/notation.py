@@ -153,6 +153,7 @@ class Mention(NamedTuple):
     rs_number: str = ""  # that a text gives beside the change
 
 
+@lru_cache(maxsize=256)  # A record repeats a change on many transcripts.
 def parse_change(text: str) -> Substitution:
     """Read one missense change, or raise the `VariantError` that says what the text is instead.
 
@@ -242,6 +243,7 @@ def _is_run_of_residues(bare: str) -> bool:
     return match is not None and len(match[1]) == len(match[2])
 
 
+@lru_cache(maxsize=256)
 def is_nucleotide_level(text: str) -> bool:
     return bool(
         _NUCLEOTIDE.match(text, 0, LONGEST_CHANGE) or _COORDINATE.match(text, 0, LONGEST_CHANGE)

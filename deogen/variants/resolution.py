@@ -69,6 +69,8 @@ from deogen.variants.transcripts import (
     unknown_transcript,
 )
 
+_OUTSIDE_CODONS = gravity("intron_variant")
+
 
 @dataclass(frozen=True)
 class Resolver:
@@ -110,18 +112,19 @@ class Resolver:
             mention = mention._replace(transcript=self.transcript)
         if mention.error:
             return self._failed(mention, mention.error)
+        possible = self._editions(mention) if mention.transcript else ()
         try:
             if RS_NUMBER.fullmatch(mention.change):
                 outcome = self._by_rs_number(mention)
             elif mention.transcript:
-                outcome = self._on_editions(mention, self._editions(mention))
+                outcome = self._on_editions(mention, possible)
             else:
                 outcome = self._on_mane(mention) if mention.coding else self._direct(mention)
             if mention.rs_number and outcome.protein and outcome.substitution:
                 check_rs_number(mention.rs_number, outcome.protein, outcome.substitution)
             return outcome
         except VariantError as error:
-            return self._failed(mention, error)
+            return self._failed(mention, error, possible)
 
     def with_coordinate(self, mention: Mention, outcome: Outcome) -> Outcome:
         """Check an outcome by name against the mention's coordinate, and the features at hand."""
@@ -235,7 +238,7 @@ class Resolver:
             raise other_isoform(str(given or mention.coding), transcript, problem)
         if not possible:
             raise unknown_transcript(transcript)
-        protein, canonical = possible[0].protein, is_canonical(possible)
+        protein = possible[0].protein
         named, certain = products(mention.protein) if mention.protein else ((), False)
         if certain and not mention.terms and named[0].gene != protein.gene:
             raise AmbiguousProteinError(f"{transcript}({mention.protein})", [protein, named[0]])
@@ -258,9 +261,8 @@ class Resolver:
             note = joined(
                 f"{given} on {transcript} is {outcome.substitution} on {accession}.", note
             )
-        return Outcome(
-            *outcome[:3], transcript, note, canonical, standard_name(mention.coding), outcome.codon
-        )
+        canonical, coding = is_canonical(possible), standard_name(mention.coding)
+        return Outcome(*outcome[:3], transcript, note, canonical, coding, outcome.codon)
 
     def _editions(self, mention: Mention) -> tuple[Edition, ...]:
         known = editions(mention.transcript, self.assembly, mention.length)
@@ -278,11 +280,13 @@ class Resolver:
         candidates, certain = products(name[: LONGEST_SEQUENCE + 1])
         return candidates[0] if certain else None
 
-    def _failed(self, mention: Mention, error: VariantError) -> Outcome:
+    def _failed(
+        self, mention: Mention, error: VariantError, possible: tuple[Edition, ...] = ()
+    ) -> Outcome:
         error = error.with_traceback(None)
         if not mention.transcript:
             return Outcome(self._likely_protein(mention.protein), None, error)
-        possible = self._editions(mention)
+        possible = possible or self._editions(mention)
         protein = possible[0].protein if possible else None
         canonical = is_canonical(possible)
         return Outcome(
@@ -446,7 +450,7 @@ def choose(resolver: Resolver, mentions: Sequence[Mention]) -> tuple[Mention, Ou
     if not any(mention.change for mention in mentions):
         gravest = min(mentions, key=lambda mention: gravity(mention.terms))
         return gravest, resolver.resolve(gravest)
-    outcomes = [resolver.by_name(mention) for mention in mentions]
+    mentions, outcomes = _contenders(resolver, mentions)
     settled = {o.protein.index for o in outcomes if o.protein and o.canonical and o.transcript}
     # A note marks an effect that bcftools found on one haplotype, not that of the variant alone.
     ranks = [(*_rank(o, settled), bool(m.note)) for m, o in zip(mentions, outcomes, strict=True)]
@@ -458,10 +462,26 @@ def choose(resolver: Resolver, mentions: Sequence[Mention]) -> tuple[Mention, Ou
         problem = f"while the canonical transcript of {titled(protein)} has no such change"
         outcome = outcome.refused(other_isoform(mention.change, outcome.transcript, problem))
     outcome = resolver.with_coordinate(mention, outcome)
-    if outcome.substitution is None:
-        return mention, outcome
-    others = [other for number, other in enumerate(outcomes) if number != chosen]
-    return mention, outcome._replace(note=joined(outcome.note, elsewhere(outcome, others)))
+    del outcomes[chosen]
+    if outcome.substitution and (note := elsewhere(outcome, outcomes)):
+        outcome = outcome._replace(note=joined(outcome.note, note))
+    return mention, outcome
+
+
+def _contenders(
+    resolver: Resolver, mentions: Sequence[Mention]
+) -> tuple[Sequence[Mention], list[Outcome]]:
+    """With their outcomes. Where the canonical protein changes, others' introns have no say."""
+    inside = {n: resolver.by_name(m) for n, m in enumerate(mentions) if not _is_outside(m)}
+    if any(o.canonical and o.transcript and (not o.error or o.disrupts) for o in inside.values()):
+        return [mentions[n] for n in inside], list(inside.values())
+    return mentions, [inside.get(n) or resolver.by_name(m) for n, m in enumerate(mentions)]
+
+
+def _is_outside(mention: Mention) -> bool:
+    """Whether all that it says is that the variant misses the transcript's codons."""
+    says_more = mention.change or mention.coding or mention.error
+    return not says_more and gravity(mention.terms) == _OUTSIDE_CODONS
 
 
 def _rank(outcome: Outcome, settled: set[int]) -> tuple[int, bool]:
