@@ -27,6 +27,7 @@ class Scope(IntEnum):
     GRCH37 = 2  # Ensembl's last release on it
     OLDER = 3  # a stated version of RefSeq that is not MANE's
     LATER = 4  # a numbering that the id has had since; it can veto a position, not give one
+    UNSETTLED = 5  # RefSeq of 2019, with a start codon that may have been moved since
 
 
 class Edition(NamedTuple):
@@ -96,6 +97,8 @@ def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edit
     new = [e for e in known if e not in old and (version or e.scope is not Scope.OLDER)]
     if version == "1":  # never revised
         new = [e for e in new if not e.only_vetoes]
+    elif stem.startswith("N") and not any(e.scope is Scope.MANE for e in known):
+        new = [Edition(e.protein, (), 0, Scope.UNSETTLED) if _is_unsettled(e) else e for e in new]
     if exact:
         possible = exact
     elif assembly == GRCH37 and stem.startswith("ENST") and stem < _FIRST_AFTER_GRCH37:
@@ -111,6 +114,21 @@ def editions(transcript: str, assembly: str = "", length: int = 0) -> tuple[Edit
         fitting = ([e for e in exact or known if e.length == n] for n in (length, length - 1))
         possible = next(filter(None, fitting), _unknown(possible))
     return tuple(possible)
+
+
+def _is_unsettled(edition: Edition) -> bool:
+    """Whether it begins with residues that neither the canonical protein nor MANE begins with.
+
+    RefSeq keeps moving such starts, and each move renumbers the whole protein. A start at an
+    inner methionine is seldom moved, unless the gene has no MANE transcript yet.
+    """
+    if edition.only_vetoes or not edition.stretches:
+        return False
+    start, canonical_start, _ = edition.stretches[0]
+    manes = [mane.edition.stretches for mane in mane_transcripts(edition.protein)]
+    if any(mane and mane[0][:2] == (start, canonical_start) for mane in manes):
+        return False
+    return start > 1 or (canonical_start > 1 and not manes)
 
 
 def _unknown(editions: list[Edition]) -> list[Edition]:
@@ -159,7 +177,9 @@ def place(
     protein, found = answers.pop()
     if found and not answers and any(not e.only_vetoes for e in fitting or places):
         return protein, found
-    if len({e.stretches for e in possible}) > 1:
+    if any(e.scope is Scope.UNSETTLED for e in possible):
+        problem = f"a minor isoform of {titled(protein)} whose start RefSeq may have moved"
+    elif len({e.stretches for e in possible}) > 1:
         problem = f"whose releases number {titled(protein)} differently, and this one is unknown"
     elif possible[0].stretches:
         problem = f"in a part where that isoform differs from the canonical {titled(protein)}"

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deogen.variants.identifiers import find_protein
 from deogen.variants.notation import Mention
 from deogen.variants.proteome import human_proteome
 from deogen.variants.resolution import Resolved, Resolver, choose
@@ -103,6 +104,14 @@ def test_a_transcript_whose_start_has_moved_is_not_read_in_its_old_numbering(tol
     # Version 1 began 14 residues earlier. G382 in it and G368 in version 2 are one residue.
     assert told("NM_001048171.1:p.Gly382Asp").startswith("ok: Q9UIF7 G393D")
     assert not told("NM_001048171.2:c.1103G>A").startswith(("ok", "needs_sequence"))
+
+
+def test_a_minor_transcript_with_a_start_of_its_own_is_trusted_only_if_never_revised(told):
+    # In 2019, residue 57 of this isoform was PLEKHG5's first.
+    change = f"{find_protein('PLEKHG5').sequence[99]}156W"
+    assert told(f"NM_001042663.1:{change}").startswith("ok")
+    for name in (f"NM_001042663.3:{change}", f"NM_001042663:{change}", "NM_001042663.3:c.466A>G"):
+        assert told(name).startswith("other_isoform") and "may have moved" in told(name)
 
 
 def test_older_versions_count_only_where_the_protein_kept_its_length(told):

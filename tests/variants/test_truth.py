@@ -88,8 +88,7 @@ def test_missense_snvs_without_any_sequence(shared_data, name, assembly):
     print(name, len(rows), {key: (n, f"{n / len(rows):.2%}") for key, n in counts.items()})
     assert counts["scored"] >= 0.60 * len(rows)
     assert counts["placed"] >= 0.96 * len(rows)
-    # RefSeq transcripts outside MANE whose start has moved since the tables of 2019.
-    assert counts["by name, on a wrong residue"] <= 8
+    assert counts["by name, on a wrong residue"] == 0
 
 
 def test_missense_snvs_with_their_real_codons(shared_data):
