@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.inputs import every_variant, proteins_near, spread_variants
 from benchmarks.measuring import Bench, Cost, fastest
-from benchmarks.peers import predict_proba, shipped_estimator
+from benchmarks.peers import forest_inputs, predict_proba, shipped_estimator
 from benchmarks.rows import Peer, Row
 from deogen.model.forest import TOLERANCE, treeinterpreter
 from deogen.prediction.predictor import load_predictor
@@ -21,7 +21,7 @@ def measure(bench: Bench) -> list[Row]:
         return f"{len(rows):,} rows, {forest.n_nodes:,} nodes"
 
     def scores(kind: str, variants: Variants) -> list[Row]:
-        rows, peer = predictor.score(variants).inputs, predict_proba(variants)
+        rows, peer = forest_inputs(variants), predict_proba(variants)
         starts = np.flatnonzero(np.diff(variants.residue, prepend=-1))
         plain = fastest(lambda: forest.predict(rows, run_starts=starts))
         explained = fastest(lambda: forest.explain(rows, groups, run_starts=starts))
@@ -31,7 +31,7 @@ def measure(bench: Bench) -> list[Row]:
         ]
 
     def contributions(variants: Variants) -> Row:
-        rows, estimator = predictor.score(variants).inputs, shipped_estimator()
+        rows, estimator = forest_inputs(variants), shipped_estimator()
         started = time.perf_counter()
         ours = forest.explain(rows, np.arange(forest.n_features))[1]
         between = time.perf_counter()

@@ -44,10 +44,15 @@ def shipped_estimator() -> RandomForestClassifier:
     return estimator
 
 
+def forest_inputs(variants: Variants) -> np.ndarray:
+    predictor = load_predictor()
+    return predictor.model.scorer.inputs.filled(predictor.score(variants).inputs)
+
+
 def predict_proba(variants: Variants, *, one_at_a_time: bool = False) -> Peer:
     """Its time on a ready matrix, with a thread for each core that we have. It must agree."""
     scores, estimator = load_predictor().score(variants), shipped_estimator()
-    matrix = np.ascontiguousarray(scores.inputs)
+    matrix = np.ascontiguousarray(forest_inputs(variants))
     calls = matrix[:, None] if one_at_a_time else [matrix]
     estimator.set_params(n_jobs=1 if one_at_a_time else core_count(None))
     seconds = fastest(lambda: [estimator.predict_proba(rows) for rows in calls])
