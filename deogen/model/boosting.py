@@ -1,11 +1,16 @@
 """Gradient-boosted trees from scikit-learn, as plain arrays."""
 
-from typing import Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from deogen.model.ensemble import NO_TOTALS, DamagedTreesError, Ensemble, stored_splits
+from deogen.model.trees import INTERPRETED_ROWS, walk_rows
+
+if TYPE_CHECKING:
+    from deogen.model.sweep import Sweep
 
 
 class BoostedTrees(Ensemble):
@@ -39,8 +44,15 @@ class BoostedTrees(Ensemble):
             raise RuntimeError("This version of scikit-learn stores its boosted trees differently.")
         return boosted
 
-    def predict(
-        self, inputs: ArrayLike, *, run_starts: NDArray[np.intp] | None = None
-    ) -> NDArray[np.float64]:
+    def predict(self, inputs: ArrayLike) -> NDArray[np.float64]:
         """For each row of (rows, features) `inputs`: a regressor's value, or else the log-odds."""
-        return self._totals(inputs, NO_TOTALS, 1, run_starts)[0]
+        rows = self._checked(inputs)
+        if len(rows) > INTERPRETED_ROWS and self._sweep.fits_bytes:
+            return self._sweep.totals(rows)
+        return walk_rows(self._trees, rows, NO_TOTALS, jobs=1)[0]
+
+    @cached_property
+    def _sweep(self) -> "Sweep":
+        from deogen.model.sweep import Sweep
+
+        return Sweep(self._trees)

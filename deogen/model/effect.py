@@ -47,13 +47,11 @@ class EffectModel(NamedTuple):
     by_change: NDArray[np.float64]  # (wild type, mutant)
     trees: BoostedTrees | None = None  # Older models have the regression alone.
 
-    def predict(
-        self, rows: Rows, run_starts: NDArray[np.intp] | None = None
-    ) -> NDArray[np.float32]:
+    def predict(self, rows: Rows) -> NDArray[np.float32]:
         """From 0 to 1: about the share of a typical scan's substitutions that are milder."""
         total = self.linear(rows)
         if self.trees:
-            total = (total + self.trees.predict(rows.inputs, run_starts=run_starts)) / 2
+            total = (total + self.trees.predict(rows.inputs)) / 2
         return _squeezed(total)
 
     def linear(self, rows: Rows) -> NDArray[np.float64]:

@@ -8,10 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from deogen.errors import DeogenError
-from deogen.model.trees import Trees, walk_rows
+from deogen.model.trees import Trees
 
-# Rows are walked in bundles if there are this many, and the mean run is this long.
-_ROWS_FOR_BUNDLES, _RUN_FOR_BUNDLES = 500, 5
 NO_TOTALS = np.empty(0, np.uint16)
 
 
@@ -67,26 +65,13 @@ class Ensemble:
         """What to store; given as keywords, they make the same trees again."""
         return dict(self._arrays)
 
-    def _totals(
-        self,
-        inputs: ArrayLike,
-        total_of_column: NDArray[np.uint16],
-        jobs: int,
-        run_starts: NDArray[np.intp] | None,
-    ) -> NDArray[np.float64]:
-        """See `walk_rows`. `run_starts` begin runs that share most features; they save time."""
+    def _checked(self, inputs: ArrayLike) -> NDArray[np.float32]:
         rows = np.asarray(inputs, dtype=np.float32)
         if rows.shape[1:] != (self.n_features,):
             raise ValueError(f"Expected rows of {self.n_features} features, not {rows.shape}.")
         if np.isinf(rows).any():
             raise ValueError("A feature is infinite.")
-        if run_starts is not None and len(rows) >= max(
-            _ROWS_FOR_BUNDLES, _RUN_FOR_BUNDLES * len(run_starts)
-        ):
-            from deogen.model.bundles import walk_bundles
-
-            return walk_bundles(self._trees, len(self._levels), rows, total_of_column, run_starts)
-        return walk_rows(self._trees, rows, total_of_column, jobs)
+        return rows
 
 
 def stored_splits(

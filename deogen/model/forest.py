@@ -8,12 +8,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from deogen.errors import DeogenError
 from deogen.model.ensemble import NO_TOTALS, DamagedTreesError, Ensemble, narrowed, stored_splits
+from deogen.model.trees import walk_rows
 
 if TYPE_CHECKING:
     from sklearn.ensemble import RandomForestClassifier
 
 TOLERANCE = 1e-9
 CHECKED_ROWS = 4
+# Rows are walked in bundles if there are this many, and the mean run is this long.
+_ROWS_FOR_BUNDLES, _RUN_FOR_BUNDLES = 500, 5
 
 
 class Forest(Ensemble):
@@ -79,6 +82,23 @@ class Forest(Ensemble):
             raise ValueError(f"Expected a group number for each of {self.n_features} features.")
         means = self._totals(inputs, (groups + 1).repeat(2), jobs, run_starts) / self.n_trees
         return means[0], means[1:].T
+
+    def _totals(
+        self,
+        inputs: ArrayLike,
+        total_of_column: NDArray[np.uint16],
+        jobs: int,
+        run_starts: NDArray[np.intp] | None,
+    ) -> NDArray[np.float64]:
+        """See `walk_rows`. `run_starts` begin runs that share most features; they save time."""
+        rows = self._checked(inputs)
+        if run_starts is not None and len(rows) >= max(
+            _ROWS_FOR_BUNDLES, _RUN_FOR_BUNDLES * len(run_starts)
+        ):
+            from deogen.model.bundles import walk_bundles
+
+            return walk_bundles(self._trees, len(self._levels), rows, total_of_column, run_starts)
+        return walk_rows(self._trees, rows, total_of_column, jobs)
 
 
 def _pathogenic_shares(

@@ -50,9 +50,7 @@ class Inputs:
     fold_of_protein: NDArray[np.int8] | None = None  # None if there is one change model
     typical: NDArray[np.float32] | None = None  # by feature: what stands in for a missing value
 
-    def of(
-        self, rows: Rows, features: tuple[Feature, ...], run_starts: NDArray[np.intp] | None = None
-    ) -> NDArray[np.float32]:
+    def of(self, rows: Rows, features: tuple[Feature, ...]) -> NDArray[np.float32]:
         """The rows' own values, and those that were learned. NaN is missing."""
         learned = {
             "PF": self.odds.of_domain(rows.family, rows.cluster),
@@ -63,8 +61,7 @@ class Inputs:
             whole = replace(rows, inputs=self.filled(rows.inputs))
             for chosen, model in self._by_fold(rows.protein):
                 assert model.effect
-                runs = run_starts if isinstance(chosen, slice) else None
-                learned[EFFECT.code][chosen] = model.effect.predict(whole[chosen], runs)
+                learned[EFFECT.code][chosen] = model.effect.predict(whole[chosen])
         inputs = rows.inputs.copy(order="K")
         for column, feature in enumerate(features):
             if not feature.compute:
@@ -76,18 +73,14 @@ class Inputs:
         return inputs if self.typical is None else filled(inputs, self.typical)
 
     def evidence_scores(
-        self,
-        filled: NDArray[np.float32],
-        protein: NDArray[np.int32],
-        run_starts: NDArray[np.intp] | None = None,
+        self, filled: NDArray[np.float32], protein: NDArray[np.int32]
     ) -> NDArray[np.float64] | None:
         """From 0 to 1, if the model has learned them."""
         log_odds = np.empty(len(filled))
         for chosen, model in self._by_fold(protein):
             if model.evidence is None:
                 return None
-            runs = run_starts if isinstance(chosen, slice) else None
-            log_odds[chosen] = model.evidence.predict(filled[chosen], run_starts=runs)
+            log_odds[chosen] = model.evidence.predict(filled[chosen])
         # Rounded, so that a score as any format prints it lies in the band that it was given.
         return (1 / (1 + np.exp(-log_odds))).round(6)
 

@@ -85,7 +85,7 @@ class Predictor:
         model, scorer = self.model, self.model.scorer
         sites = Sites(variants, self.source, model.feature_set.domains, self.own_domains)
         rows = Rows.of(sites, model.features, self.clusters)
-        inputs = scorer.inputs.of(rows, model.features, sites.run_starts)
+        inputs = scorer.inputs.of(rows, model.features)
         for column, value in self.own_gene.items():
             inputs[:, column] = value
         filled, runs, contributions = scorer.inputs.filled(inputs), sites.run_starts, None
@@ -94,7 +94,7 @@ class Predictor:
             score, contributions = scorer.forest.explain(filled, groups, run_starts=runs)
         else:
             score = scorer.forest.predict(filled, run_starts=runs)
-        evidence_score = scorer.inputs.evidence_scores(filled, variants.protein, runs)
+        evidence_score = scorer.inputs.evidence_scores(filled, variants.protein)
         points = effect = None
         if learned := scorer.inputs.change_models[0].effect:
             effect = learned.with_evidence(inputs[:, model.features.index(EFFECT)], evidence_score)

@@ -1,6 +1,7 @@
 """Numberings other than UniProt's: MANE Select's, and older ones that papers still use."""
 
-from functools import lru_cache
+from collections import defaultdict
+from functools import cache, lru_cache
 
 from deogen.variants.humsavar import PATHOGENIC, humsavar
 from deogen.variants.pairwise import carry_over, reverse
@@ -30,14 +31,21 @@ _OFFSETS = {
 _FAMILIES_WITHOUT_METHIONINE = ("Histone H", "Hemoglobin subunit")
 
 
-@lru_cache(maxsize=1 << 15)
 def older_numberings(protein: Protein) -> list[tuple[str, int]]:
     """How each counts, and what to add to its positions."""
     if protein.name.startswith(_FAMILIES_WITHOUT_METHIONINE):
         return [(NO_METHIONINE, 1)]
-    tables = ((how, table.split()) for how, table in _OFFSETS.items())
-    gene = protein.gene
-    return [(how, int(words[words.index(gene) + 1])) for how, words in tables if gene in words]
+    return _numberings_by_gene().get(protein.gene, [])
+
+
+@cache
+def _numberings_by_gene() -> dict[str, list[tuple[str, int]]]:
+    numberings = defaultdict(list)
+    for how, table in _OFFSETS.items():
+        words = table.split()
+        for gene, offset in zip(words[::2], words[1::2], strict=True):
+            numberings[gene].append((how, int(offset)))
+    return numberings
 
 
 @lru_cache(maxsize=1 << 15)
@@ -117,6 +125,8 @@ def any_pathogenic(protein: Protein, changes: list[Substitution]) -> bool:
 
 def ambiguity_note(protein: Protein, change: Substitution) -> str:
     """Where the residue fits both in UniProt's numbering and in another that is in use."""
+    if not (older_numberings(protein) or differing_mane(protein)):
+        return ""
     return " ".join(
         f"{change} fits two ways, and was scored in UniProt's numbering: if it is in the "
         f"{'' if 'MANE' in how else 'older '}numbering that {how}, the variant is {other}, and "

@@ -8,7 +8,7 @@ from deogen.model.ensemble import DamagedTreesError
 
 
 @pytest.mark.parametrize("learner", [HistGradientBoostingClassifier, HistGradientBoostingRegressor])
-def test_stored_trees_give_scikit_learns_values_with_gaps_and_in_runs(learner):
+def test_stored_trees_give_scikit_learns_values_with_gaps_in_any_number(learner):
     random = np.random.default_rng(0)
     inputs = random.normal(size=(3000, 5)).round(1).astype(np.float32)
     target = inputs[:, 0] * inputs[:, 1] + random.normal(size=3000) > 0.5
@@ -19,7 +19,7 @@ def test_stored_trees_give_scikit_learns_values_with_gaps_and_in_runs(learner):
         arrays = BoostedTrees.of(estimator, inputs).arrays()
     values = BoostedTrees(**arrays).predict(inputs)
     np.testing.assert_allclose(values, expected, rtol=0, atol=1e-6)
-    in_runs = BoostedTrees(**arrays).predict(inputs, run_starts=np.arange(0, 3000, 19))
-    np.testing.assert_array_equal(in_runs, values)
+    few = np.concatenate([BoostedTrees(**arrays).predict(rows) for rows in np.split(inputs, 30)])
+    np.testing.assert_array_equal(few, values)
     with pytest.raises(DamagedTreesError):
         BoostedTrees(**arrays | {"leaf_values": arrays["leaf_values"][1:]})

@@ -47,6 +47,6 @@ def test_a_scan_is_bundled_and_equals_its_variants_in_another_order(monkeypatch)
     variants, predictor = Variants.all_of(human_proteome()["P01112"]), load_predictor()
     order = np.random.default_rng(0).permutation(len(variants))
     scan, shuffled = (predictor.score(v, explain=True) for v in (variants, variants[order]))
-    assert walked
+    assert walked == [1]
     assert np.array_equal(scan.score[order], shuffled.score)
     assert np.array_equal(scan.contributions[order], shuffled.contributions)
