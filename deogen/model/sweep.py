@@ -26,12 +26,12 @@ class Sweep:
         is_split = trees.children < n_splits
         children = trees.children - np.where(is_split, before[tree], leaf_shift[tree])
         # A value's bin is the number of its column's thresholds that it exceeds.
-        pairs = np.column_stack([trees.columns, trees.thresholds])
-        edges, edge = np.unique(pairs, axis=0, return_inverse=True)
-        ranks = edge - edges[:, 0].searchsorted(trees.columns)
+        # Complex numbers sort as pairs, and far sooner than rows do.
+        edges, edge = np.unique(trees.columns + 1j * trees.thresholds, return_inverse=True)
+        ranks = edge - edges.real.searchsorted(trees.columns)
         self.fits_bytes = max(children.max(initial=0), ranks.max(initial=0)) < 255
         self._arrays = (
-            *(edges[:, 0].astype(np.uint16), edges[:, 1].astype(np.float32)),
+            *(edges.real.astype(np.uint16), edges.imag.astype(np.float32)),
             *(trees.splits_before, trees.columns, ranks.astype(np.uint8)),
             *(children.astype(np.uint8), leaf_shift.astype(np.uint64), trees.values),
         )

@@ -97,12 +97,7 @@ class Resolver:
     bases: Bases = field(default_factory=Bases)
 
     def resolve(self, mention: Mention) -> Outcome:
-        outcome = self.by_name(mention)
-        if outcome.kind == Kind.SYNONYMOUS and mention.coding and not mention.dna:
-            # `p.(=)` says nothing of splicing, and is also written for want of anything better.
-            alone = self.by_name(mention._replace(change="", terms=""))
-            outcome = beside_silent_change(mention, outcome, alone)
-        return self.with_coordinate(mention, outcome)
+        return self.with_coordinate(mention, self.by_name(mention))
 
     def by_name(self, mention: Mention) -> Outcome:
         """From its protein change, c. name or rs number, whatever its coordinate says."""
@@ -132,6 +127,10 @@ class Resolver:
             outcome = by_coordinate(mention.dna, mention.dna.assembly or self.assembly, self.bases)
         elif mention.dna:
             outcome = reconciled(mention, outcome, self.assembly, self.bases)
+        elif mention.coding and mention.change and outcome.kind == Kind.SYNONYMOUS:
+            # `p.(=)` says nothing of splicing, and is also written for want of anything better.
+            alone = self.by_name(mention._replace(change="", terms=""))
+            outcome = beside_silent_change(mention, outcome, alone)
         if outcome.error or (self.covered is None and self.held is None):
             return outcome
         usable = [o for o in (outcome, *outcome.others) if not self._lack(o)]
