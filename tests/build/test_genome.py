@@ -47,6 +47,25 @@ def test_only_exons_that_kept_their_length_are_lifted():
     assert lift(np.array([105, 150, 205, 305])).tolist() == [1105, 0, 1210, 0]
 
 
+def test_a_transcript_that_is_scattered_over_paralogues_lifts_nothing():
+    new = Transcript("NM_1", ((100, 10), (200, 20), (300, 33)))
+    old = Transcript("NM_1", ((1100, 10), (9200, 20), (9300, 30)))
+    assert not Lift(Locus((), [new]), Locus((), [old]))(new.sites()).any()
+
+
+def test_of_two_transcripts_of_one_length_the_junctions_decide():
+    def shifted(name, shift, mane=""):
+        lengths = [30 + shift, *[30] * 10, 33 - shift]
+        exons = tuple((1000 * (number + 1), length) for number, length in enumerate(lengths))
+        return Track(name, Transcript(name, exons).sites(), mane)
+
+    # Lysine and valine can be AAG|GTN, as at most junctions; phenylalanine has no A or G.
+    protein = Protein("X", "VFFFFFFFFK" * 12)
+    wrong, right = shifted("NM_1.1", 6, "MANE Select"), shifted("NM_2", 0)
+    assert (Placer(protein, [wrong, right], {}).place(by_length=True)[0] == right.codons).all()
+    assert Placer(protein, [wrong], {}).place(by_length=True)[0].all()
+
+
 @pytest.mark.shared
 def test_the_shipped_layer_is_what_the_command_writes(shared_data, tmp_path):
     write_genome_layer(shared_data, tmp_path)

@@ -97,6 +97,24 @@ def test_an_exon_that_grch37_has_out_of_frame_is_not_called_non_coding(told):
     assert "outside" not in told("2:31805706:G:C", assembly="GRCh37")
 
 
+@pytest.mark.parametrize(
+    ("assembly", "place", "gene"),
+    [
+        ("GRCh38", "2:88857500", "IGKC"),
+        ("GRCh38", "2:88857685", "IGKC"),  # its splice site
+        ("GRCh37", "2:89157000", "IGKC"),
+        ("GRCh38", "7:142801100", "TRBC2"),
+    ],
+)
+def test_genes_without_a_whole_transcript_are_not_called_non_coding(told, assembly, place, gene):
+    result = told(f"{place}:A:C", assembly=assembly)
+    assert result.startswith("unsupported") and gene in result
+
+
+def test_a_mane_transcript_as_long_as_the_protein_by_chance_is_another_isoform(told):
+    assert told("NM_001388419.1:p.Pro1704Arg").startswith("ok: O60229 P1702R")  # KALRN
+
+
 def test_the_mitochondrion_of_hg19_is_another_sequence(told):
     assert told("chrM:3460:G:A", assembly="GRCh37").startswith("unsupported")
     assert told("chrM:3460:G:A", assembly="GRCh38").startswith("ok")

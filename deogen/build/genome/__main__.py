@@ -17,6 +17,7 @@ from deogen.variants.genome import (
     GRCH38,
     NONE,
     POSITION_BITS,
+    SPLICE_SITE,
     chromosome_number,
 )
 from deogen.variants.proteome import human_proteome, protein_at
@@ -32,7 +33,8 @@ class Builder:
         self._restarted: dict[str, Product] = {}
         self._junctions: set[tuple[int, int]] = set()  # protein and coding base
         self._differing: set[int] = set()
-        new = [locus for locus in annotation.loci(GRCH38) if _tracks(locus)]
+        loci = annotation.loci(GRCH38)
+        new = [locus for locus in loci if _tracks(locus)]
         old = annotation.loci(GRCH37)
         placed = {
             id(locus): self._on_grch38(locus, twin)
@@ -43,6 +45,8 @@ class Builder:
         self._add_genes_without_exons(
             {p for some in placed.values() for p in some if some[p].any()}
         )
+        self._add_fragments(GRCH38, loci)
+        self._add_fragments(GRCH37, old)
 
     def _on_grch38(self, locus: Locus, twin: Locus | None) -> Placed:
         """Some of UniProt's proteins follow transcripts that only the older annotation has."""
@@ -113,7 +117,18 @@ class Builder:
             is_known = protein in placed or row["RefSeq_nuc"] in self._products[GRCH38]
             if base and accessions and not is_known:
                 span = base + int(row["chr_start"]), base + int(row["chr_end"])
-                self._blocks[GRCH38].add_unmapped(protein, *span)
+                self._blocks[GRCH38].add_unmapped(protein, [span])
+
+    def _add_fragments(self, assembly: str, loci: list[Locus]) -> None:
+        """Genes with no whole transcript, such as those of antibodies and T-cell receptors."""
+        blocks = self._blocks[assembly]
+        known = set(blocks.proteins)
+        for locus in loci:
+            protein = protein_at(locus.accessions[0]).index if locus.accessions else NONE
+            if (protein == NONE or protein not in known) and not _tracks(locus):
+                exons = {exon for transcript in locus.transcripts for exon in transcript.exons}
+                ends = (sorted((abs(first), abs(first + n - 1))) for first, n in sorted(exons))
+                blocks.add_unmapped(protein, [(a - SPLICE_SITE, b + SPLICE_SITE) for a, b in ends])
 
     def write(self, folder: Path) -> None:
         protein, base = np.array(sorted(self._junctions)).T

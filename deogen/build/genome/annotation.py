@@ -18,6 +18,8 @@ from deogen.variants.proteome import protein_at
 # Sites are negated on the reverse strand, so that they rise along every transcript. 0 is unknown.
 Sites = NDArray[np.int64]
 
+_WIDEST_SPREAD = 5  # times the span that a transcript has on the other assembly
+
 # On the revised Cambridge sequence, NC_012920.1. Some stop codons are completed by the poly(A).
 _MITOCHONDRIAL = """
     ND1 361390 + 3307-4262    ND2 361453 + 4470-5511     CO1 361624 + 5904-7445
@@ -193,6 +195,7 @@ class Lift:
         # RefSeq's id is one sequence on both; Ensembl's is so only if every exon is as long.
         trusted = [(one, other) for one, other in pairs if one.lengths == other.lengths]
         trusted += [p for p in pairs if p[0].name[0] == "N" and p[0].lengths != p[1].lengths]
+        trusted = [pair for pair in trusted if not _is_scattered(*pair)]
         spans = dict.fromkeys(span for pair in trusted for span in _shifted_spans(*pair))
         self._spans = list(spans)[::-1]  # the most trusted transcript is applied last
 
@@ -202,6 +205,12 @@ class Lift:
             inside = (sites >= first) & (sites < end)
             lifted[inside] = sites[inside] + shift
         return lifted
+
+
+def _is_scattered(source: Transcript, target: Transcript) -> bool:
+    """Where an assembly lacks a gene, RefSeq's exons get aligned to its paralogues far and wide."""
+    here, there = (sum(t.exons[-1]) - t.exons[0][0] for t in (source, target))
+    return source.lengths != target.lengths and there > _WIDEST_SPREAD * here
 
 
 def _shifted_spans(source: Transcript, target: Transcript) -> list[tuple[int, int, int]]:

@@ -44,7 +44,7 @@ class Blocks:
     def __init__(self) -> None:
         self._rows: list[NDArray[np.int64]] = []
         self._names: dict[str, int] = {"": 0}
-        self._proteins: list[int] = []
+        self.proteins: list[int] = []  # of each locus
 
     def add(
         self, placed: dict[int, Sites], tracks: Sequence[Track], allowed: Sites, broken: list[Sites]
@@ -63,23 +63,24 @@ class Blocks:
         unmapped, bases = bases[0, ~is_allowed], bases[:, is_allowed]
         unmapped = np.concatenate([unmapped, *(np.setdiff1d(sites, bases[0]) for sites in broken)])
         remaining = np.ones(bases.shape[1], bool)
-        first_locus = len(self._proteins)
+        first_locus = len(self.proteins)
         for protein, sites in placed.items():
             _, columns, offsets = np.intersect1d(bases[0], sites, return_indices=True)
             own = bases[:, columns]
             follows = intron_follows(sites)
             own[1] |= MAIN | INTRON_AFTER * follows[offsets] | INTRON_BEFORE * follows[offsets - 1]
-            self._cut(own, offsets, len(self._proteins))
-            self._proteins.append(protein)
+            self._cut(own, offsets, len(self.proteins))
+            self.proteins.append(protein)
             remaining[columns] = False
         self._cut(bases[:, remaining], np.full(remaining.sum(), NONE), first_locus)
         for start in np.unique(abs(unmapped) // _BIN * _BIN).tolist():
             self._unmapped(start, _BIN, first_locus)
 
-    def add_unmapped(self, protein: int, start: int, end: int) -> None:
-        """A gene of which no exon is known."""
-        self._unmapped(start, end - start + 1, len(self._proteins))
-        self._proteins.append(protein)
+    def add_unmapped(self, protein: int, spans: Sequence[tuple[int, int]]) -> None:
+        """A gene of which no codon is known."""
+        for start, end in spans:
+            self._unmapped(start, end - start + 1, len(self.proteins))
+        self.proteins.append(protein)
 
     def _unmapped(self, start: int, length: int, locus: int) -> None:
         self._rows.append(np.array([[start, length, UNMAPPED, locus, NONE, 0, 0]]).T)
@@ -119,5 +120,5 @@ class Blocks:
             "transcript": name.astype(np.uint16),
             "transcript_offset": (np.diff(along, prepend=0) - expected).astype(np.int32),
             "names": np.array(list(self._names), "S")[used],
-            "proteins": np.array(self._proteins, np.int32),
+            "proteins": np.array(self.proteins, np.int32),
         }

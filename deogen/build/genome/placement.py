@@ -1,18 +1,25 @@
 """Which codons of the genome encode a canonical protein, found without the genome's sequence."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from deogen.build.genome.annotation import Sites, stem
+from deogen.variants.codons import codons_for
 from deogen.variants.pairwise import map_positions
 from deogen.variants.proteome import Protein
 
 _MOST_ALLELES = 5  # more residues than this that differ from UniProt's mean other exons
 _CLUSTER = 12  # and so do three differing residues within this many
 _LEAST_EXON = 8  # codons; transcripts that differ in fewer disagree on a junction
+_CLEAR_FIT = 10  # log-odds that a transcript's junctions suit the residues
+
+# Exons tend to end in AG and begin with G: the step from the last base, the base, and its share.
+_CONSENSUS = ((-1, "A", 0.63), (0, "G", 0.8), (1, "G", 0.5))
 
 # Genes with mutually exclusive exons of one length, and the transcript of UniProt's isoform 1.
 _CANONICAL_TRANSCRIPTS = {
@@ -51,11 +58,29 @@ def find_codons(codons: Sites, among: Sites) -> NDArray[np.intp]:
     return np.where(((among[rows] == codons) & (codons != 0)).all(axis=1), rows, -1)
 
 
+def junction_fit(sequence: str, codons: Sites) -> float:
+    """The log-odds that the residues beside these codons' introns are those of real junctions."""
+    sites = codons.ravel()
+    ends = np.flatnonzero((np.diff(sites) > 1) & (sites[1:] != 0) & (sites[:-1] != 0))
+    return sum(
+        _log_odds(sequence[(end + step) // 3], (end + step) % 3, base, share)
+        for end in ends[ends > 0].tolist()
+        for step, base, share in _CONSENSUS
+    )
+
+
+@cache
+def _log_odds(residue: str, place: int, base: str, share: float) -> float:
+    odds = [4 * share if c[place] == base else 4 * (1 - share) / 3 for c in codons_for(residue)]
+    return log(sum(odds) / len(odds)) if odds else 0.0
+
+
 class Placer:
     """Places one protein on the transcripts of its gene.
 
     A transcript as long as the protein is taken to encode it, unless a transcript of known
-    sequence shows otherwise. Failing that, the known sequence is aligned with the protein.
+    sequence shows otherwise, or a rival's junctions suit the residues far better. Failing that,
+    the known sequence is aligned with the protein.
     """
 
     def __init__(self, protein: Protein, tracks: Sequence[Track], sequences: Mapping[str, str]):
@@ -68,6 +93,11 @@ class Placer:
         """Each residue's codon, and the residues (from 0) for which the genome has another."""
         length = len(self._protein)
         as_long = [(t, t.codons) for t in self._tracks if by_length and len(t.codons) == length]
+        if len({codons.tobytes() for _, codons in as_long}) > 1:
+            fits = [junction_fit(self._protein.sequence, codons) for _, codons in as_long]
+            # A poor fit alone proves nothing: leucine-rich repeats have one at every junction.
+            if max(fits) > _CLEAR_FIT:
+                as_long = [o for o, fit in zip(as_long, fits, strict=True) if fit > -_CLEAR_FIT]
         codons = self._best(as_long, 0, length)
         if not codons.any() and self._known:
             codons = self._filled(self._aligned())
