@@ -1,14 +1,14 @@
 """Numberings other than UniProt's: MANE Select's, and older ones that papers still use."""
 
 from collections import defaultdict
-from functools import cache, lru_cache
+from functools import cache
 
 from deogen.variants.humsavar import PATHOGENIC, humsavar
 from deogen.variants.pairwise import carry_over, reverse
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import THREE_LETTER
 from deogen.variants.substitution import Substitution, Variants
-from deogen.variants.transcripts import Mane, mane_transcripts
+from deogen.variants.transcripts import Mane, mane_transcripts, numbered_like_mane
 
 MATURE, NO_METHIONINE = "counts from the mature protein", "leaves out the first methionine"
 HELIX, OLD_SEQUENCE = "counts from the triple helix", "follows an older sequence"
@@ -48,15 +48,11 @@ def _numberings_by_gene() -> dict[str, list[tuple[str, int]]]:
     return numberings
 
 
-@lru_cache(maxsize=1 << 15)
 def differing_mane(protein: Protein) -> Mane | None:
     """The MANE Select transcript, if it is another isoform."""
-    selects = [mane for mane in mane_transcripts(protein) if mane.is_select]
-    for edition in (mane.edition for mane in selects):
-        unshifted = edition.stretches and not any(stretch.shift for stretch in edition.stretches)
-        if unshifted and edition.length == len(protein):
-            return None
-    return selects[0] if selects else None
+    if numbered_like_mane()[protein.index]:
+        return None
+    return next((mane for mane in mane_transcripts(protein) if mane.is_select), None)
 
 
 def _on_mane(mane: Mane, change: Substitution) -> Substitution | None:

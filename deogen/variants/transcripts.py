@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deogen.errors import UnusableFileError
 from deogen.variants.errors import OtherIsoformError, UnknownProteinError, titled
@@ -151,6 +152,18 @@ def mane_transcripts(protein: Protein) -> tuple[Mane, ...]:
         for row in rows
     )
     return tuple(sorted(found, key=lambda m: (not m.is_select, m.gene != protein.gene.upper())))
+
+
+@cache
+def numbered_like_mane() -> NDArray[np.bool_]:
+    """By protein: whether a MANE Select transcript has its length, and shifts no residue."""
+    _, _, select, products, proteins = _mane_table()
+    _, lengths, bounds, stretches = _products()
+    shifted = np.append(0, np.cumsum(stretches[:, 0] != stretches[:, 1]))
+    first, end = bounds[products], bounds[products + 1]
+    alike = (end > first) & (shifted[end] == shifted[first])
+    alike &= lengths[products] == human_proteome().lengths[proteins]
+    return np.bincount(proteins, alike & select.astype(bool), len(human_proteome())) > 0
 
 
 def is_canonical(possible: tuple[Edition, ...]) -> bool:
