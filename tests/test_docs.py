@@ -27,10 +27,12 @@ EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 MODULES = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts)
     for path in sorted((ROOT / "deogen").rglob("*.py"))
-    if ">>> " in path.read_text("utf-8")
+    if re.search(r">>> (?!.*\+SKIP)", path.read_text("utf-8"))
 ]
 # These need a network, a large database or hours, or never end. Only their options are checked.
-NOT_RUN = re.compile(r"\$|--all|--atlas|--list-variants|todo/|--gnomad| (serve|build|data fetch)")
+NOT_RUN = re.compile(
+    r"\$|--all|--atlas|--genomic|--list-variants|todo/|--gnomad| (serve|build|data fetch|annotate)"
+)
 
 
 def blocks(page, language):
