@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deogen.compiled import kernel
-from deogen.model.trees import Trees, columns_of
+from deogen.model.trees import Trees
 
 BLOCK_ROWS = (
     1152  # Their columns stay in the cache. At a power of two, they would evict each other.
@@ -41,9 +41,9 @@ class Sweep:
         totals = np.zeros(len(inputs))
         for start in range(0, len(inputs), BLOCK_ROWS):
             rows = slice(start, start + BLOCK_ROWS)
-            block = columns_of(inputs[rows].T)
+            block = np.ascontiguousarray(inputs[rows].T)
             # Spare lanes up to whole vectors save every loop its slow end.
-            bins = np.zeros((len(block), -(-block.shape[1] // 128) * 128), np.uint8)
+            bins = np.zeros((2 * len(block), -(-block.shape[1] // 128) * 128), np.uint8)
             _sweep(*self._arrays, block, bins, np.empty_like(bins[0]), totals[rows])
         return totals
 
@@ -65,8 +65,10 @@ def _sweep(
 ) -> None:
     for index in range(len(edges)):
         column, edge = edge_columns[index], edges[index]
+        feature, gap_goes_right = column >> 1, column & 1 == 0
         for row in range(block.shape[1]):
-            bins[column, row] += np.uint8(block[column, row] > edge)
+            value = block[feature, row]
+            bins[column, row] += np.uint8((value > edge) | (gap_goes_right & (value != value)))
     for tree in range(len(leaf_shift)):
         node_of_row[:] = 0
         first = splits_before[tree]

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from deogen.parallel import in_chunks
 
 # Importing numba and loading the kernel takes as long as interpreting about this many rows, in one
-# call or in many.
-INTERPRETED_ROWS = 200
+# call or in many. A variant is one row for each of its model's three sets of trees.
+INTERPRETED_ROWS = 400
 
 # A block and a tree fit a core's cache together. At a power of two, columns would evict each other.
 BLOCK_ROWS = 1040
