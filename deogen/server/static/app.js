@@ -42,6 +42,8 @@ function rememberView() {
 
 async function showProblem(error, typed) {
   display(template("problem", error.message));
+  // Where the protein was understood, the same change in others of like name would only mislead.
+  if (["reference_mismatch", "out_of_range", "not_missense", "needs_sequence"].includes(error.cause)) return;
   const list = main.querySelector(".choices");
   for (const one of typed ? await suggestionsFor(typed).catch(() => []) : []) {
     if (one.text !== typed) list.append(make("a", { href: address(["explain", one.text]) }, ...suggestionLabel(one)));

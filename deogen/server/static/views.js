@@ -14,7 +14,7 @@ async function request(path, query, options) {
   // Views report a refusal in a header, since a browser logs every 4xx address to its console.
   if (response.ok && !response.headers.has("Deogen-Refused")) return response;
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.reason ?? `The server answered ${response.status}.`);
+  throw new Error(refusal.reason ?? `The server answered ${response.status}.`, { cause: refusal.status });
 }
 
 async function viewText(name, query, options = {}) {

@@ -61,3 +61,12 @@ def test_a_bad_variant_gets_its_reason(page, expect, text):
     with pytest.raises(Exception) as refusal:
         predict(text)
     expect(page.get_by_role("alert").locator("p")).to_have_text(str(refusal.value))
+
+
+def test_other_proteins_are_offered_only_for_a_name_that_was_not_understood(page, expect):
+    page.goto("/#/explain/BRCA/C61G")
+    expect(page.locator(".choices a").first).to_contain_text("BRCA1")
+    page.goto("/#/explain/TP53/A175H")
+    expect(page.locator("main")).to_contain_text("Residue 175")
+    page.wait_for_load_state("networkidle")
+    expect(page.locator(".choices a")).to_have_count(0)
