@@ -58,8 +58,9 @@ def test_it_is_blind_to_what_tells_proteins_apart(model, rows):
 
 
 def test_it_is_the_same_from_its_arrays_and_in_any_batch(model, rows):
-    runs, again = np.arange(0, len(rows), 19), EffectModel.from_arrays(model.arrays())
-    np.testing.assert_array_equal(again.predict(rows, runs), model.predict(rows))
+    again = EffectModel.from_arrays(model.arrays())
+    np.testing.assert_array_equal(again.predict(rows), model.predict(rows))
+    np.testing.assert_array_equal(model.predict(rows[5:700]), model.predict(rows)[5:700])
     assert model.predict(rows[77:78]) == model.predict(rows)[77]
 
 
