@@ -112,9 +112,9 @@ def _is_view(request: Request) -> bool:
     return request.url.path.startswith("/view/")
 
 
-def _refusal_on_page(reason: str) -> JSONResponse:
+def _refusal_on_page(reason: str, status: str = "refused") -> JSONResponse:
     """It has the code of success: a browser logs each failed address, and a view's is a variant."""
-    response = refusal(200, "refused", reason)
+    response = refusal(200, status, reason)
     response.headers["Deogen-Refused"] = "true"
     return response
 
@@ -123,7 +123,10 @@ def add_refusals(application: FastAPI) -> None:
     @application.exception_handler(DeogenError)
     async def _refused(request: Request, error: DeogenError) -> JSONResponse:
         if _is_view(request):
-            return _refusal_on_page(on_page(error, upload=request.url.path == "/view/results"))
+            reason = on_page(error, upload=request.url.path == "/view/results")
+            if isinstance(error, VariantError):
+                return _refusal_on_page(reason, error.status)
+            return _refusal_on_page(reason)
         return refusal_of(error)
 
     @application.exception_handler(RequestValidationError)
