@@ -67,7 +67,3 @@ def says_missense(terms: str) -> bool:
 def gravity(terms: str) -> int:
     """Lower for graver consequences."""
     return -1 if says_missense(terms) else list(Kind).index(kind_of(terms) or Kind.UNKNOWN)
-
-
-def says_splicing(terms: str) -> bool:
-    return "splic" in terms.lower()
