@@ -213,3 +213,14 @@ def test_a_table_fits_a_phone(page):
     upload(page, LAB_SHEET)
     assert page.locator(".results .table").evaluate("one => one.scrollWidth == one.clientWidth")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_printed_table_stays_on_the_page(page, table_of):
+    table_of(Path(__file__).parents[3] / "docs" / "example" / "trio.vcf")
+    for shows_all in (False, True):
+        if shows_all:
+            page.locator(".menu input:not(:checked)").evaluate_all("all => all.map(b => b.click())")
+        page.emulate_media(media="print")
+        for width in (703, 965):  # upright A4 and sideways Letter, within the margins
+            page.set_viewport_size({"width": width, "height": 900})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
