@@ -86,13 +86,14 @@ _RUNS = [
     ]
 ]
 _SEVERAL = re.compile(rf"{_AT}[A-Z*=?]+[-_:;,/+&|]*(?:P\.)?{_AT}[A-Z*=?].*")
+_FIRST_METHIONINE = re.compile(r"(?:M|MET)1(?:\?|DEL|EXT.*|_[A-Z]+\d+(?:\?|DEL))")
 _KINDS = [
     (re.compile(pattern), kind)
     for pattern, kind in [
         (rf"{_AT}(?:_{_AT})?[A-Z]*FS(?:{_STOP}[\d?]*|\d*)", Kind.FRAMESHIFT),
         (rf"{_AT}(?:_{_AT})?_?SPLICE", Kind.SPLICE_SITE),
         (rf"=|_WT|_SY|{_AT}(?:_{_AT})?=|{_STOP}\d+{_STOP}", Kind.SYNONYMOUS),
-        (r"0\??|(?:M|MET)1(?:\?|DEL|EXT.*|_[A-Z]+\d+(?:\?|DEL))", Kind.START_LOSS),
+        (rf"0\??|{_FIRST_METHIONINE.pattern}", Kind.START_LOSS),
         (rf"{_STOP}\d+(?:[A-Z?]+|[A-Z]*EXT.*)", Kind.STOP_LOSS),
         (rf"{_AT}(?:(?:_{_AT})?(?:DEL)?INS[A-Z]*)?{_STOP}", Kind.STOP_GAIN),
         (rf"{_RESIDUE}?\d+(?:_{_RESIDUE}?\d+)?(?:DEL|INS|DUP)[A-Z\d*]*", Kind.IN_FRAME),
@@ -154,8 +155,10 @@ class Mention(NamedTuple):
 
 
 @lru_cache(maxsize=256)  # A record repeats a change on many transcripts.
-def parse_change(text: str) -> Substitution:
+def parse_change(text: str, *, from_start: bool = True) -> Substitution:
     """Read one missense change, or raise the `VariantError` that says what the text is instead.
+
+    Unless it counts `from_start` of the protein, a first methionine is one like any other.
 
     >>> parse_change("p.(Asn45Ser)")
     Substitution(wild_type='N', position=45, mutant='S')
@@ -169,9 +172,11 @@ def parse_change(text: str) -> Substitution:
         change = Substitution(_STANDARD[match[1]], int(match[2]), _STANDARD[match[3]])
         if change.wild_type == change.mutant:
             raise Kind.SYNONYMOUS.error(text)
-        if change.position == 1 and change.wild_type == "M":
+        if from_start and change.position == 1 and change.wild_type == "M":
             raise Kind.START_LOSS.error(text)
         return change
+    if not from_start and _FIRST_METHIONINE.fullmatch(bare):
+        raise (Kind.IN_FRAME if bare.endswith("DEL") else Kind.UNKNOWN).error(text.strip())
     raise _why_not_missense(text.strip(), bare)
 
 
@@ -410,7 +415,9 @@ def change_from_residues(position: str, wild_type: str, mutant: str) -> str:
 def _as_typed(text: str) -> str:
     """In plain characters, without a closing comment or punctuation."""
     text = unicodedata.normalize("NFKC", text).translate(_PLAIN).partition(" #")[0].strip()
-    return _SPACED_DNA.sub(r"\1\2\3>\4", text.rstrip(" ,;.") or text)
+    if not re.search(r"\d:[ACGTN]+:\.$", text, re.I):  # where the dot stands for no allele
+        text = text.rstrip(" ,;.") or text
+    return _SPACED_DNA.sub(r"\1\2\3>\4", text)
 
 
 def _without_suffix(text: str) -> tuple[str, str]:

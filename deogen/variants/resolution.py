@@ -35,6 +35,7 @@ from deogen.variants.errors import (
     VariantError,
     joined,
     listed,
+    quoted,
     several_changes,
     titled,
 )
@@ -80,7 +81,7 @@ class Resolver:
     ----------
     protein, transcript : serve mentions that name neither
     covered : if only that protein can be scored, whether each of its residues can
-    offset : added to every position
+    offset : added to the position of every protein change
     held : which proteins the model's atlas holds, if not all
     assembly : the genome build, if the user or the file gives it
     sequences : the user's protein sequences, by transcript id
@@ -161,9 +162,9 @@ class Resolver:
     def _direct(self, mention: Mention) -> Outcome:
         # An annotator's verdict on a gene that has no protein is better than "unknown protein".
         if mention.protein and not mention.terms:
-            protein, change = self._named(mention.protein), _change_of(mention)
+            protein, change = self._named(mention.protein), _change_of(mention, self.offset)
         else:
-            change, protein = _change_of(mention), self._named(mention.protein)
+            change, protein = _change_of(mention, self.offset), self._named(mention.protein)
         check_coding_change(mention.coding, change, protein)
         change = self._shifted(change)
         _check(protein, change)
@@ -231,7 +232,7 @@ class Resolver:
 
     def _on_editions(self, mention: Mention, possible: tuple[Edition, ...]) -> Outcome:
         transcript = mention.transcript
-        given = None if _by_coding_change(mention) else _change_of(mention)
+        given = None if _by_coding_change(mention) else _change_of(mention, self.offset)
         if not possible and mention.terms and not mention.protein:
             problem = "which is not known to encode a canonical sequence"
             raise other_isoform(str(given or mention.coding), transcript, problem)
@@ -250,6 +251,11 @@ class Resolver:
             hint = f"it was given as {given} on {transcript}, so check that version"
             _check(protein, change, hint)
             outcome = Outcome(protein, change)
+        elif self.offset:
+            raise UnsupportedError(
+                f"--offset moves residues, and {quoted(mention.coding)} counts bases; give the "
+                "protein change, or leave out --offset."
+            )
         else:
             origin = Origin(self.bases, transcript, self.assembly)
             outcome, position = on_transcript(mention.coding, possible, origin)
@@ -338,7 +344,7 @@ def _mane_of_gene(protein: Protein, name: str) -> list[Mane]:
     return [mane for mane in manes if len(genes) == 1 or mane.gene == name.upper()]
 
 
-def _change_of(mention: Mention) -> Substitution:
+def _change_of(mention: Mention, offset: int) -> Substitution:
     kind, missense = kind_of(mention.terms), says_missense(mention.terms)
     if mention.terms and (not mention.change or is_nucleotide_level(mention.change)):
         if missense:
@@ -351,7 +357,7 @@ def _change_of(mention: Mention) -> Substitution:
         # VEP writes a frameshift that stops at once as a stop gain, for one.
         raise kind.error(mention.change)
     try:
-        return parse_change(mention.change)
+        return parse_change(mention.change, from_start=not offset)
     except NotMissenseError as error:
         if missense and error.kind == Kind.IN_FRAME:
             raise several_changes(mention.change) from None
@@ -427,7 +433,7 @@ def choose_all(
     try:
         if bare:
             assembly, note = settle_assembly(list(bare.values()), "", resolver.bases)
-            inferred = replace(resolver, assembly=assembly)
+            inferred = replace(resolver, assembly=assembly if note else "")
     except UsageError as error:
         unclear = Outcome(None, None, UnsupportedError(str(error)))
 

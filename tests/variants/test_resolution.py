@@ -237,3 +237,21 @@ def test_a_variant_speaks_for_itself_before_its_haplotype_does():
     joint = on_tp53(CANONICAL, "R175Y")._replace(note="This is a joint effect.")
     outcome = outcome_in_any_order(joint, on_tp53(CANONICAL, "R175H"))
     assert (str(outcome.substitution), "R175Y" in outcome.note) == ("R175H", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "offset", "result"),
+    [
+        ("TP53 M1V", 39, "ok: P04637 M40V"),
+        ("NM_000546.6:p.Met1Val", 39, "ok: P04637 M40V"),
+        ("TP53 M1V", 40, "reference_mismatch"),
+        ("TP53 M1del", 39, "in-frame"),
+        ("TP53 p.Met1?", 39, "unknown effect"),
+        ("TP53 M1V", 0, "start loss"),
+        ("TP53 M21V", -20, "start loss"),
+        ("TP53 c.2T>C", 39, "unsupported: --offset"),
+        ("KRAS c.35G>T", 1, "unsupported: --offset"),
+    ],
+)
+def test_an_offset_decides_which_methionine_is_the_start(told, text, offset, result):
+    assert result in told(text, offset=offset)
