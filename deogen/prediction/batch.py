@@ -89,7 +89,10 @@ class Tally:
     def remarks(self) -> list[str]:
         remarks = [self.assembly_note, *(self.account.remarks() if self.account else ())]
         if self.left_out:
-            remarks.append(f"{_rows(self.left_out)} outside coding sequence left out.")
+            remarks.append(
+                f"{_rows(self.left_out)} outside coding sequence left out, with any at splice "
+                "sites of untranslated exons that no annotation marks."
+            )
         if count := self.counts[NeedsSequenceError.status]:
             remarks.append(f"To decide {_rows(count)} with needs_sequence, {HOW_TO_GET_SEQUENCE}.")
         return list(filter(None, remarks))

@@ -12,6 +12,7 @@ from deogen.model.model import Model
 from deogen.prediction.predictor import Scores
 from deogen.prediction.result import EXPLANATION_KEYS, KEYS, VERDICTS, with_doubts
 from deogen.prediction.setup import Setup
+from deogen.variants.consequences import Kind
 from deogen.variants.errors import joined
 from deogen.variants.humsavar import UNKNOWN_VARIANT, humsavar
 from deogen.variants.outcome import Outcome
@@ -129,7 +130,13 @@ class Results:
         return in_order(columns | score_columns(self.setup.predictor.model, scores, resolved.ok))
 
     def urgency(self) -> NDArray[np.float64]:
-        """From 0 to 4, gravest first: deleterious, unscored, benign, then known to be harmless."""
+        """From 0 to 4, gravest first: deleterious, unscored, benign, then known to be harmless.
+
+        Untranslated regions come after the benign: a genome has so many that they would bury
+        its stops.
+        """
         ranks = np.where(self._silent & ~self._marked, 4.0, 1.5)
+        untranslated = np.array([Kind.UNTRANSLATED in why for why in self.resolved.reason], bool)
+        ranks[untranslated & ~self._marked] = 3.5
         ranks[self.resolved.ok] = np.where(self.scores.deleterious, 1, 3) - self.scores.score
         return ranks

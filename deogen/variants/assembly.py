@@ -40,7 +40,8 @@ def _fit(changes: Sequence[GenomicChange], assembly: str) -> Fit:
     fits = [any(outcome.codon for outcome in outcomes) for outcomes in found]
     misfits = [any(isinstance(o.error, BaseMismatchError) for o in outcomes) for outcomes in found]
     misfitting = sum(misfit and not fit for misfit, fit in zip(misfits, fits, strict=True))
-    return Fit(sum(fits), misfitting, sum(bool(outcomes[0].transcript) for outcomes in found))
+    near = sum(bool(first.transcript) or not first.canonical for first, *_ in found)
+    return Fit(sum(fits), misfitting, near)
 
 
 def settle_assembly(
@@ -82,7 +83,7 @@ def settle_assembly(
             f"The assembly was inferred to be {best}, whose codons fit the reference bases.",
         )
     if not any(fit.near_coding for fit in fits.values()):
-        return GRCH38, ""  # both give the same results
+        return GRCH38, ""  # on neither is anything coding
     raise UsageError(
         f"The reference bases do not show the assembly ({told}); give --assembly {GRCH38}, or "
         f"--assembly {GRCH37}."

@@ -100,6 +100,27 @@ def other_alleles() -> Mapping[int, list[int]]:
     return positions
 
 
+@cache
+def older_alleles() -> Mapping[int, Mapping[int, str]]:
+    """By protein and position, the other residues that GRCh37 may encode."""
+    proteins, positions, residues = shipped_arrays(
+        "older_alleles", "proteins", "positions", "residues"
+    )
+    found: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
+    letters = residues.tobytes().decode()
+    for protein, position, letter in zip(
+        proteins.tolist(), positions.tolist(), letters, strict=True
+    ):
+        found[protein][position] += letter
+    return found
+
+
+def older_residues(protein: Protein, position: int, known: str) -> list[str]:
+    """Those that GRCh37 may have instead of UniProt's, in a codon with the known bases."""
+    residues = older_alleles().get(protein.index, {}).get(position, "")
+    return [r for r in residues if codons_for(r, known)] if not is_mitochondrial(protein) else []
+
+
 class Bases:
     """Where the bases of a codon are read: the user's genome, or else MANE's transcripts.
 

@@ -6,7 +6,7 @@ from deogen.errors import UsageError
 from deogen.variants.assembly import settle_assembly
 from deogen.variants.codons import Bases, CodonChange, codons_for, is_mitochondrial
 from deogen.variants.consequences import Kind, says_missense
-from deogen.variants.dna import NON_CODING, Residues, effect_of, locate
+from deogen.variants.dna import NON_CODING, Residues, effect_of, locate, outside_exons
 from deogen.variants.errors import (
     BaseMismatchError,
     ContradictionError,
@@ -83,18 +83,17 @@ def by_coordinate(
     dna: GenomicChange, assembly: str, bases: Bases, stated: Residues = ("", "")
 ) -> Outcome:
     """The outcome of a change that is given by its place alone."""
-    note = ""
+    note, given = "", assembly
     if not assembly:
         try:
             assembly, note = settle_assembly([dna])
         except UsageError as error:
             return Outcome(None, None, UnsupportedError(str(error)))
-    return _gravest(locate(dna, assembly, bases, stated), note)
+    found = locate(dna, assembly, bases, stated)
+    return _gravest(found, note) if found else outside_exons(dna, given)
 
 
 def _gravest(found: list[Outcome], note: str = "") -> Outcome:
-    if not found:
-        return NON_CODING
     if len(found) == 1 and not note:
         return found[0]
     if found[0].error is None:

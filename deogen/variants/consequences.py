@@ -19,6 +19,7 @@ class Kind(StrEnum):
     STRUCTURAL = "a deletion, insertion or other rearrangement"
     UNKNOWN = "a change of unknown effect on the protein"
     SPLICE_REGION = "a change in a splice region"
+    UNTRANSLATED = "a change in an untranslated region or its introns, perhaps at a splice site"
     SYNONYMOUS = "a synonymous change"
     NON_CODING = "a change outside the coding sequence"
 

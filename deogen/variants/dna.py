@@ -13,7 +13,9 @@ from deogen.variants.codons import (
     agree,
     codons_for,
     is_mitochondrial,
+    older_residues,
     other_alleles,
+    overlaid,
 )
 from deogen.variants.consequences import Kind
 from deogen.variants.errors import (
@@ -34,6 +36,7 @@ from deogen.variants.genome import (
     GRCH37,
     INTRON_AFTER,
     INTRON_BEFORE,
+    LENGTHS,
     MAIN,
     MITOCHONDRION,
     NONE,
@@ -56,7 +59,11 @@ from deogen.variants.splicing import bases_near_junction
 from deogen.variants.substitution import Substitution
 from deogen.variants.transcripts import Edition, mane_transcripts, place
 
-NON_CODING = Outcome(None, None, Kind.NON_CODING.error(""))
+_AS_MAPPED = " that deogen maps, which lacks some little-studied proteins and isoforms"
+NON_CODING = Outcome(
+    None, None, NotMissenseError("", Kind.NON_CODING.value, harmless=True, caveat=_AS_MAPPED)
+)
+UNTRANSLATED = Outcome(None, None, Kind.UNTRANSLATED.error(""))
 _PLACEHOLDERS = ("*", ".", "<*>", "<NON_REF>")
 _LONGEST_SUBSTITUTION = 300
 _FLANK = 3  # codons on each side that tell which assembly a genome is
@@ -122,9 +129,15 @@ def _in_codon(protein: Protein, position: int, known: str, new: str, origin: Ori
         if not change.codons:
             problem = f"the input's codon is {known}, while that of --reference is {found}"
             return Outcome(protein, None, _mismatch(change, problem))
+        known = overlaid(known, found)
     wild_type, mutant = origin.stated
     if wild_type == residue and mutant in change.mutants:
         change = change.giving(mutant)
+    elif origin.assembly == GRCH37 and (older := older_residues(protein, position, known)):
+        caveat = f"unless GRCh37 has {' or '.join(map(THREE_LETTER.__getitem__, older))} there"
+        names = [f"{residue}{position}{mutant}" for mutant in change.mutants]
+        doubt = NeedsSequenceError(names, in_mane=False, caveat=caveat)
+        return Outcome(protein, None, doubt, codon=change)
     elif len(change.mutants) > 1:
         found = origin.bases.in_mane(protein, origin.transcript, position, position)
         if (decided := change.having(found)).codons:
@@ -196,17 +209,19 @@ def loci_for(genome: GenomeMap, protein: Protein, transcript: str) -> list[int]:
 def on_transcript(name: str, possible: tuple[Edition, ...], origin: Origin) -> tuple[Outcome, int]:
     """The effect of a c. name, and the number on the transcript of the codon that it alters."""
     edit, lengths = parse_edit(name), {edition.length for edition in possible}
+    end = 3 * max(lengths) + 3 if all(edition.stretches for edition in possible) else 0
+    coding = [at for at, utr in zip(edit[:2], edit.untranslated, strict=True) if not utr]
+    if end and max(coding, default=0) > end:
+        raise BaseMismatchError(
+            f"{quoted(name)} lies past the {end:,} coding bases of "
+            f"{origin.transcript or 'its gene'}; check the transcript."
+        )
     if not edit.is_substitution:
-        raise _kind_of_edit(edit).error(name)
+        raise _kind_of_edit(edit, end if len(lengths) == 1 else 0).error(name)
     if edit.ref == edit.alt:
         raise Kind.SYNONYMOUS.error(name)
     if edit.first <= 3:
         raise Kind.START_LOSS.error(name)
-    if all(edition.stretches for edition in possible) and edit.last > 3 * max(lengths) + 3:
-        raise BaseMismatchError(
-            f"{quoted(name)} lies past the {3 * max(lengths) + 3:,} coding bases of "
-            f"{origin.transcript or 'its gene'}; check the transcript."
-        )
     first, last = (edit.first + 2) // 3, (edit.last + 2) // 3
     known = ("N" * ((edit.first - 1) % 3) + edit.ref + "NN")[:3]
     mitochondrial = is_mitochondrial(possible[0].protein)
@@ -224,8 +239,8 @@ def on_transcript(name: str, possible: tuple[Edition, ...], origin: Origin) -> t
     return outcome, outcome.codon.position - shift if outcome.codon else first
 
 
-def _kind_of_edit(edit: Edit) -> Kind:
-    """What a c. name that is no substitution of coding bases does."""
+def _kind_of_edit(edit: Edit, end: int) -> Kind:
+    """What a c. name does that is no substitution of the `end` coding bases, if they are known."""
     (before, after), spans_exon = edit.into_intron, edit.first != edit.last
     if (
         before
@@ -240,13 +255,17 @@ def _kind_of_edit(edit: Edit) -> Kind:
         return Kind.STRUCTURAL if before and after else Kind.SPLICE_SITE
     if all(edit.untranslated):
         return Kind.STRUCTURAL if edit.first < 0 < edit.last else Kind.NON_CODING
-    if edit.ref and (edit.first <= 3 or edit.untranslated[1]):
-        return Kind.START_LOSS if edit.first <= 3 else Kind.STOP_LOSS
     removed = edit.last - edit.first + 1 if edit.ref else 0
-    return _kind_of_indel(len(edit.alt) - removed)
+    at_stop = edit.untranslated[1] or 0 < end < edit.last + 3
+    return _kind_of_indel(len(edit.alt) - removed, bool(removed), edit.first <= 3, at_stop)
 
 
-def _kind_of_indel(growth: int) -> Kind:
+def _kind_of_indel(
+    growth: int, removes: bool = False, at_start: bool = False, at_stop: bool = False
+) -> Kind:
+    """Bases that are added at the start or stop codon may leave it whole."""
+    if at_start or at_stop:
+        return (Kind.START_LOSS if at_start else Kind.STOP_LOSS) if removes else Kind.UNKNOWN
     return Kind.FRAMESHIFT if growth % 3 else Kind.IN_FRAME
 
 
@@ -279,7 +298,7 @@ def locate(
     origin = Origin(bases, "", assembly, NONE, stated)
     each = (_in_locus(genome, blocks, site, ref, alt, origin) for blocks in loci.values())
     found = [outcome for outcome in each if outcome]
-    if not found and site >> POSITION_BITS == MITOCHONDRION:
+    if not found and 0 < site - (MITOCHONDRION << POSITION_BITS) <= LENGTHS[assembly][-1]:
         kind = "a mitochondrial change outside the proteins' genes, perhaps in a tRNA"
         return [Outcome(None, None, NotMissenseError("", kind))]
     if any(outcome.codon for outcome in found):
@@ -288,6 +307,17 @@ def locate(
             o for o in found if o.canonical or (o.protein and _is_mane(o.protein, o.transcript))
         ]
     return sorted(found, key=lambda o: (rank(o), o.protein.gene if o.protein else ""))
+
+
+def outside_exons(change: GenomicChange, assembly: str) -> Outcome:
+    """The outcome of a change of which `locate` finds none, on any assembly if none is given."""
+    number, first = chromosome_number(change.chromosome), change.position
+    names = [assembly] if assembly else ASSEMBLIES
+    if all(first > LENGTHS[name][number] for name in names):
+        problem = f"Chromosome {quoted(change.chromosome)} ends before position {first:,}"
+        return Outcome(None, None, BaseMismatchError(f"{problem}; check it, and the assembly."))
+    span = number, first, first + max(len(change.ref) - 1, 0)
+    return UNTRANSLATED if any(genome_map(n).untranslated(*span) for n in names) else NON_CODING
 
 
 def _is_mane(protein: Protein, transcript: str) -> bool:
@@ -349,6 +379,8 @@ def _checked(change: GenomicChange, assembly: str, bases: Bases) -> tuple[int, s
             f"The reference allele is {quoted(ref)}, but --reference has {quoted(found)} there; "
             "give the genome that the variants were called on."
         )
+    if alt == 2 * ref and not ref.strip("N"):  # a duplication of unknown bases
+        return site, ref, alt
     if len(ref) != len(alt):
         head = sum(takewhile(bool, map(eq, ref, alt)))
         tail = sum(takewhile(bool, map(eq, ref[head:][::-1], alt[head:][::-1])))
@@ -371,17 +403,18 @@ def _in_locus(
     touched = [block for block in blocks if block.start <= last and first <= block.end]
     coding = [block for block in touched if block.protein_offset != NONE]
     covered = sum(min(last, block.end) - max(first, block.start) + 1 for block in coding)
-    beside = None if covered > last - first else _beside_exon(genome, blocks, first, last)
+    beside = None
+    if covered <= last - first:
+        beside = _beside_exon(genome, protein, blocks, (first, last), ref, alt)
     if beside and beside.kind == Kind.SPLICE_SITE and beside.canonical:
-        is_named = len(ref) == len(alt) == 1
-        return _named(beside, protein, _snv(ref, alt, blocks[0]) * is_named)
+        return beside
     if protein and coding:
         name = genome.transcript_of(coding[0])
         if len(ref) != len(alt):
-            kind = _kind_of_indel(len(alt) - len(ref))
             offsets = [b.protein_offset + b.offset_of(end) for b in coding for end in (first, last)]
-            if ref and min(offsets) < 3 and protein.sequence[0] == "M":
-                kind = Kind.START_LOSS
+            at_start = min(offsets) < 3 and protein.sequence[0] == "M"
+            removes, at_stop = bool(ref) and alt != 2 * ref, max(offsets) >= 3 * len(protein)
+            kind = _kind_of_indel(len(alt) - len(ref), removes, at_start, at_stop)
             return Outcome(protein, None, kind.error(""), name)
         origin = origin._replace(transcript=name, locus=coding[0].locus)
         outcome = substituted(protein, _coding_bases(coding, site, ref, alt), origin)
@@ -395,9 +428,7 @@ def _in_locus(
         error = _outside_protein(block, name, protein, len(alt) - len(ref))
         coding_change = _coding_change(block, site, ref, alt, first, last) if name else ""
         return Outcome(protein, None, error, name, canonical=False, coding_change=coding_change)
-    return beside and _named(
-        beside, protein, _snv(ref, alt, blocks[0]) * (len(ref) == len(alt) == 1)
-    )
+    return beside
 
 
 def _coding_bases(blocks: Iterable[Block], site: int, ref: str, alt: str) -> list[Base]:
@@ -425,11 +456,18 @@ def _coding_change(block: Block, site: int, ref: str, alt: str, first: int, last
     return f"c.{'_'.join(map(str, ends))}{_snv(ref[changed], alt[changed], block)}"
 
 
-def _beside_exon(genome: GenomeMap, blocks: list[Block], first: int, last: int) -> Outcome | None:
+def _beside_exon(
+    genome: GenomeMap,
+    protein: Protein | None,
+    blocks: list[Block],
+    span: tuple[int, int],
+    ref: str,
+    alt: str,
+) -> Outcome | None:
     """The nearest splice site or region that the span touches, with its place as `c.375+1`."""
     options = []
     for block in blocks:
-        low, high = sorted((block.offset_of(first), block.offset_of(last)))
+        low, high = sorted(map(block.offset_of, span))
         length, is_main = block.end - block.start + 1, bool(block.flags & MAIN)
         sides = []
         if block.flags & INTRON_BEFORE and low < 0:
@@ -444,21 +482,18 @@ def _beside_exon(genome: GenomeMap, blocks: list[Block], first: int, last: int) 
         return None
     is_region, is_minor, distance, edge, block = min(options)
     error = (Kind.SPLICE_REGION if is_region else Kind.SPLICE_SITE).error("")
-    name = genome.transcript_of(block)
-    return Outcome(None, None, error, name, "", not is_minor, f"c.{edge}{distance}")
-
-
-def _named(beside: Outcome, protein: Protein | None, alleles: str) -> Outcome:
-    coding_change = beside.coding_change + alleles if alleles else ""
-    return beside._replace(protein=protein, coding_change=coding_change)
+    coding_change = f"c.{edge}{distance}{_snv(ref, alt, block)}" * (len(ref) == len(alt) == 1)
+    return Outcome(
+        protein, None, error, genome.transcript_of(block), "", not is_minor, coding_change
+    )
 
 
 def _outside_protein(block: Block, name: str, protein: Protein | None, growth: int) -> VariantError:
     gene = titled(protein) if protein else "a gene"
     if block.flags & UNMAPPED:
         return UnsupportedError(
-            f"This lies in a part of {gene} whose exons deogen lacks, and may be coding; give its "
-            "c. name or its protein change."
+            f"This may lie in an exon or splice site of {gene} that deogen has not mapped; give "
+            "its c. name or its protein change."
         )
     if growth:
         return _kind_of_indel(growth).error("")

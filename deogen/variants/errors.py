@@ -87,10 +87,16 @@ class ContradictionError(UnsupportedError):
 class NeedsSequenceError(VariantError):
     status = "needs_sequence"
 
-    def __init__(self, candidates: Sequence[str], *, in_mane: bool = True) -> None:
+    def __init__(
+        self,
+        candidates: Sequence[str],
+        *,
+        in_mane: bool = True,
+        caveat: str = "as the codon's other bases decide",
+    ) -> None:
         advice = HOW_TO_GET_SEQUENCE if in_mane else "give the genome with --reference FASTA"
         names = " or ".join(candidates)
-        super().__init__(f"This is {names}, as the codon's other bases decide; {advice}.")
+        super().__init__(f"This is {names}, {caveat}; {advice}.")
         self.candidates = list(candidates)
 
 
@@ -118,10 +124,12 @@ class AmbiguousProteinError(VariantError):
 class NotMissenseError(VariantError):
     status = "not_missense"
 
-    def __init__(self, change: str, kind: str, *, harmless: bool = False) -> None:
+    def __init__(self, change: str, kind: str, *, harmless: bool = False, caveat: str = "") -> None:
         subject = quoted(change) if change else "This"
         advice = "" if harmless else ", so assess it by other means"
-        super().__init__(f"{subject} is {kind}; deogen scores only missense changes{advice}.")
+        super().__init__(
+            f"{subject} is {kind}{caveat}; deogen scores only missense changes{advice}."
+        )
         self.change, self.kind, self.harmless = change, kind, harmless
 
 

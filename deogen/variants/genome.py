@@ -22,6 +22,17 @@ POSITION_BITS = 28  # a site is one number: its chromosome, and below it its pos
 SPLICE_SITE, SPLICE_REGION = 2, 8  # bases into an intron, as the Sequence Ontology has them
 NONE = -1
 
+# Of chromosomes 1 to 22, X and Y.
+_LENGTHS = {
+    GRCH38: """248956422 242193529 198295559 190214555 181538259 170805979 159345973 145138636
+        138394717 133797422 135086622 133275309 114364328 107043718 101991189 90338345 83257441
+        80373285 58617616 64444167 46709983 50818468 156040895 57227415""",
+    GRCH37: """249250621 243199373 198022430 191154276 180915260 171115067 159138663 146364022
+        141213431 135534747 135006516 133851895 115169878 107349540 102531392 90354753 81195210
+        78077248 59128983 63025520 48129895 51304566 155270560 59373566""",
+}
+LENGTHS = {name: (0, *map(int, text.split()), 16569) for name, text in _LENGTHS.items()}
+
 # The flags of a block.
 REVERSE, INTRON_BEFORE, INTRON_AFTER, MAIN, UNMAPPED = 1, 2, 4, 8, 16
 
@@ -82,11 +93,13 @@ class GenomeMap:
     """The coding exons of one assembly, as blocks in the order of the genome."""
 
     def __init__(self, assembly: str) -> None:
-        steps, lengths, *columns, self._names, self.protein_of_locus = shipped_arrays(
-            assembly, "steps", "lengths", *Block._fields[2:], "names", "proteins"
+        steps, lengths, *columns, self._names, self.protein_of_locus, edges = shipped_arrays(
+            assembly, "steps", "lengths", *Block._fields[2:], "names", "proteins", "untranslated"
         )
+        self._untranslated = edges.cumsum().reshape(-1, 2).T.copy()  # first sites, and last ones
         expected = expected_steps(columns[0], lengths)
         columns[2::2] = [(departures + expected).cumsum() for departures in columns[2::2]]
+        self._lengths = np.array(LENGTHS[assembly])
         self._starts = steps.cumsum()
         self._ends = self._starts + lengths - 1
         self._reach = np.maximum.accumulate(self._ends)
@@ -97,7 +110,7 @@ class GenomeMap:
     def near_coding(
         self, chromosomes: np.ndarray | int, first: np.ndarray, last: np.ndarray
     ) -> NDArray[np.bool_]:
-        """Which spans can touch a coding exon or its splice regions, or lie on unknown contigs.
+        """Which spans can touch a coding exon or its splice regions, or lie on no known contig.
 
         So does all mitochondrial DNA, whose RNA genes cause disease as often as its proteins do.
         """
@@ -105,7 +118,20 @@ class GenomeMap:
         before = self._starts.searchsorted(base + last + SPLICE_REGION + 1, "right")
         reached = self._reach[before - 1] >= base + first - SPLICE_REGION - 1
         everywhere = (base == 0) | (np.asarray(chromosomes) == MITOCHONDRION)
-        return ((before > 0) & reached) | everywhere | (np.asarray(last) >> POSITION_BITS > 0)
+        return ((before > 0) & reached) | everywhere | (last > self._lengths[chromosomes])
+
+    def untranslated(
+        self, chromosomes: np.ndarray | int, first: np.ndarray | int, last: np.ndarray | int
+    ) -> NDArray[np.bool_]:
+        """Which spans touch a MANE transcript before its start codon or after its stop.
+
+        Where the exons end there is not known.
+        """
+        base, (starts, ends) = (
+            np.asarray(chromosomes, np.int64) << POSITION_BITS,
+            self._untranslated,
+        )
+        return starts.searchsorted(base + last, "right") > ends.searchsorted(base + first)
 
     def blocks_near(self, first: int, last: int) -> list[Block]:
         low, high = first - SPLICE_REGION, last + SPLICE_REGION

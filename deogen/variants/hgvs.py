@@ -74,6 +74,7 @@ class Edit(NamedTuple):
     alt: str
     into_intron: tuple[int, int] = (0, 0)  # of `first` and of `last`
     untranslated: tuple[bool, bool] = (False, False)
+    is_duplication: bool = False
 
     @property
     def is_substitution(self) -> bool:
@@ -126,7 +127,8 @@ def parse_edit(text: str) -> Edit:
         alt = reverse_complement(ref) if word == "INV" else ref
     if ref and len(ref) != len(unknown) and not any(offsets):
         raise _unreadable(text)
-    return Edit(first, last, ref, alt, offsets, (not start.isdecimal(), not end.isdecimal()))
+    untranslated = not start.isdecimal(), not end.isdecimal()
+    return Edit(first, last, ref, alt, offsets, untranslated, word == "DUP")
 
 
 def standard_name(coding: str) -> str:
@@ -173,8 +175,11 @@ def parse_genomic(text: str, assembly: str = "") -> GenomicChange:
         if any(edit.into_intron + edit.untranslated):
             raise _unreadable(text)
         position, ref, alt = edit.first, edit.ref, edit.alt
+        if edit.is_duplication:  # with its whole span, which may hold an exon
+            ref = "N" * min(edit.last - edit.first + 1, LONGEST_ALLELE + 1)
+            alt = 2 * ref
         if len(ref) > LONGEST_ALLELE:
-            ref, alt = "N", "<DEL>"
+            ref, alt = "N", "<DUP>" if edit.is_duplication else "<DEL>"
     else:
         raise _unreadable(text)
     contig = match["contig"] or "MT"

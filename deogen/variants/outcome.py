@@ -34,8 +34,8 @@ class Outcome(NamedTuple):
 
     @property
     def coding(self) -> bool:
-        """False only for a change known to lie outside coding exons and splice regions."""
-        return self.kind != Kind.NON_CODING
+        """False only for a change known to lie outside coding exons and their splice regions."""
+        return self.kind not in (Kind.NON_CODING, Kind.UNTRANSLATED)
 
     @property
     def disrupts(self) -> bool:

@@ -12,10 +12,12 @@ from deogen.variants.codons import (
     codons_for,
     genetic_code,
     is_mitochondrial,
+    older_alleles,
+    older_residues,
     other_alleles,
     overlaid,
 )
-from deogen.variants.genome import CHROMOSOMES, POSITION_BITS, coding_sites, genome_map
+from deogen.variants.genome import CHROMOSOMES, GRCH37, POSITION_BITS, coding_sites, genome_map
 from deogen.variants.proteome import Protein
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Variants
@@ -84,6 +86,10 @@ def missense_snvs(protein: Protein, assembly: str, bases: Bases) -> Snvs:
         usable = np.count_nonzero(sites, axis=1) == 3
         usable[0] &= protein.sequence[0] != "M"
         usable[[p - 1 for p in other_alleles().get(protein.index, ()) if p <= len(sites)]] = False
+        for at in older_alleles().get(protein.index, ()) if assembly == GRCH37 else ():
+            read = known[3 * at - 3 : 3 * at] if bases.reference else "NNN"
+            if at <= len(sites) and older_residues(protein, at, read):
+                usable[at - 1] = False
         table = np.array(options)
         index, slot = np.nonzero((table[:, :, 1] > 0) & usable[:, None])
         place, ref, alt, mutant = table[index, slot].T

@@ -148,3 +148,42 @@ def test_the_assembly_of_a_raw_vcf(predicted, contig, assembly, outcome):
 def test_a_file_is_unusable_if_none_of_its_rows_is_understood(predicted, lines, unusable):
     predicted(lines, tally=(tally := Tally()))
     assert tally.is_unusable == unusable
+
+
+def raw_vcf(meta, *sites):
+    lines = ["#CHROM POS ID REF ALT QUAL FILTER INFO", *(f"{site} . . ." for site in sites)]
+    return ["##fileformat=VCFv4.2", meta, *(line.replace(" ", "\t") for line in lines)]
+
+
+def test_untranslated_regions_sort_between_the_benign_and_the_harmless(predicted):
+    sites = ["17 5000 . C T", "13 20192782 . C T", "17 7676154 . G C", "17 7675088 . CG C"]
+    table = predicted(raw_vcf("##reference=GRCh38", *sites), sort=True)
+    assert table["POS"].to_pylist() == ["7675088", "7676154", "20192782", "5000"]
+
+
+@pytest.mark.parametrize("genome", ["hg18.fa", "file:///ref/chm13v2.0.fa", "GRCm39"])
+def test_a_vcf_that_names_another_genome_is_not_read_on_ours(predicted, genome):
+    for site in ("12 25289551 . C A", "12 25245350 . C A"):  # KRAS G12V on hg18, and on GRCh38
+        table = predicted(raw_vcf(f"##reference={genome}", site))
+        assert table["status"].to_pylist() == ["unsupported"]
+
+
+def test_a_folder_does_not_name_the_genome(predicted):
+    table = predicted(raw_vcf("##reference=/home/mm10/genome.fa", "12 25245350 . C A"))
+    assert table["variant"].to_pylist() == ["G12V"]
+
+
+def test_a_row_that_names_another_genome_is_not_read_on_ours(predicted):
+    rows = ["12,25289551,C,A,hg18", "12,25289551,C,A,36", "12,25245350,C,A,38"]
+    table = predicted(["chr,pos,ref,alt,build", *rows])
+    assert table["status"].to_pylist() == ["unsupported", "unsupported", "ok"]
+    assert table["input"][0].as_py() == "12:25289551:C:A"
+
+
+@pytest.mark.parametrize("header", [["chrom,start,end,ref,alt"], []])
+def test_a_start_that_counts_from_zero_is_not_read_as_the_base_before(predicted, header):
+    rows = ["chr12,25245350,25245351,C,A", "chr12,25245350,25245350,C,A"]
+    rows += ["chr12,25245349,25245351,ACC,TTT", "chr12,25245350,25245351,-,A"]
+    table = predicted([*header, *rows], assembly="GRCh38")
+    assert table["variant"].to_pylist() == [None, "G12V", "G12K", None]
+    assert ["BED" in (why or "") for why in table["reason"].to_pylist()] == [1, 0, 0, 0]

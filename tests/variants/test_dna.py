@@ -1,4 +1,5 @@
 import numpy as np
+import pysam
 import pytest
 from Bio.Data.CodonTable import unambiguous_dna_by_id
 from Bio.Seq import reverse_complement, translate
@@ -9,7 +10,7 @@ import deogen
 from deogen.errors import DeogenError, UnusableFileError
 from deogen.variants.codons import Bases, genetic_code
 from deogen.variants.dna import locate
-from deogen.variants.genome import genome_map
+from deogen.variants.genome import INTRON_AFTER, MAIN, POSITION_BITS, REVERSE, UNMAPPED, genome_map
 from deogen.variants.hgvs import GenomicChange
 from deogen.variants.identifiers import find_protein
 from deogen.variants.notation import Mention, parse_variant
@@ -74,6 +75,16 @@ def test_published_variants(text, assembly, result):
         ("TP53:c.370_375+3del TP53:c.376-1G>A", "not_missense", "splice-site"),
         ("17:7675989:C:T TP53:c.375+5G>A", "not_missense", "in a splice region"),
         ("17:7675994:C:T TP53:c.375G>A", "not_missense", "synonymous change in a splice region"),
+        ("17:g.7675040_7675250dup", "not_missense", "splice-site"),  # around exon 5
+        ("17:g.7675088dup 17:g.7675085_7675088dup", "not_missense", "frameshift"),
+        ("17:g.7675300_7675950dup", "not_missense", "outside"),
+        ("17:g.7660000_7690000dup", "not_missense", "<DUP>"),
+        ("17:g.7669609_7669611del TP53:c.1180_1182del", "not_missense", "stop loss"),
+        ("TP53:c.-1_1insA TP53:c.1dup TP53:c.1182_*1insA", "not_missense", "unknown effect"),
+        ("17:7676594:T:TA 17:7669608:G:GA 17:g.7676594dup", "not_missense", "unknown effect"),
+        ("TP53:c.5000del TP53:c.5000+50G>A", "reference_mismatch", "1,182 coding bases"),
+        ("17:83257442:A:C MT:16570:A:C", "reference_mismatch", "ends before"),
+        ("17:7675088:C:.", "not_missense", "placeholder"),
         ("17:7675900:C:T TP53:c.375+50G>A TP53:c.-5G>A TP53:c.*5G>A", "not_missense", "outside"),
         ("TP53:c.-5_*5del 17:7675088:C:<DEL>", "not_missense", "rearrangement"),
         ("TP53:c.(?_-1)_(366+1_367-1)del TP53:c.5_6insSVA", "not_missense", "rearrangement"),
@@ -109,6 +120,87 @@ def test_an_exon_that_grch37_has_out_of_frame_is_not_called_non_coding(told):
 def test_genes_without_a_whole_transcript_are_not_called_non_coding(told, assembly, place, gene):
     result = told(f"{place}:A:C", assembly=assembly)
     assert result.startswith("unsupported") and gene in result
+
+
+@pytest.mark.parametrize(
+    ("text", "assembly"),
+    [
+        ("13:20192782:C:T", "GRCh38"),  # GJB2 c.-23+1G>A
+        ("13:20766921:C:T", "GRCh37"),
+        ("13:20766921:C:T", None),
+        ("17:7687376:C:T", "GRCh38"),  # TP53 c.-29+1G>A
+    ],
+)
+def test_a_splice_site_of_an_untranslated_exon_is_not_called_harmless(text, assembly):
+    (reason,) = deogen.predict_many([text], assembly=assembly).reason
+    assert "perhaps at a splice site" in reason and "assess it by other means" in reason
+
+
+def test_an_annotator_knows_the_untranslated_exons_better(told):
+    dna = GenomicChange("13", 20191000, "C", "T")
+    assert "untranslated" in told(Mention("", "", dna=dna), assembly="GRCh38")
+    annotated = Mention("GJB2", "", terms="intron_variant", dna=dna)
+    assert "outside the coding sequence;" in told(annotated, assembly="GRCh38")
+
+
+@pytest.mark.parametrize("assembly", ["GRCh38", "GRCh37"])
+@pytest.mark.parametrize("gene", ["FOXL3", "ZNF892", "SMIM43", "DELEC1"])
+def test_a_gene_without_exons_is_not_called_non_coding(told, gene, assembly):
+    genome, protein = genome_map(assembly), find_protein(gene)
+    near = genome.blocks_near(0, 25 << POSITION_BITS)
+    block = next(b for b in near if genome.protein_of_locus[b.locus] == protein.index)
+    chromosome, position = divmod(block.start + 5, 1 << POSITION_BITS)
+    assert "outside" not in told(f"{chromosome}:{position}:N:C", assembly=assembly)
+
+
+def test_a_splice_site_beside_an_unmapped_stretch_is_named_on_its_own_strand():
+    genome, wanted, checked = genome_map("GRCh38"), REVERSE | MAIN | INTRON_AFTER, 0
+    for block in genome.blocks_near(1 << POSITION_BITS, 4 << POSITION_BITS):
+        if block.flags & wanted == wanted and block.protein_offset >= 0:
+            first = genome.blocks_near(block.start - 1, block.start - 1)[0]
+            if first.flags & UNMAPPED and first.locus == block.locus:
+                chromosome, position = divmod(block.start - 1, 1 << POSITION_BITS)
+                change = GenomicChange(str(chromosome), position, "C", "T")
+                assert locate(change, "GRCh38", Bases())[0].coding_change.endswith("G>A")
+                checked += 1
+    assert checked
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("X:76937961:C:A", "E929D, unless GRCh37 has Gln"),  # ATRX, rs3088074
+        ("11:108380334:T:A", "D1967V, unless GRCh37 has Asn"),  # EXPH5, rs1943382
+    ],
+)
+def test_a_codon_in_which_grch37_has_another_allele_needs_its_sequence(told, text, words):
+    result = told(text, assembly="GRCh37")
+    assert result.startswith("needs_sequence") and words in result
+
+
+def test_the_input_or_the_genome_settles_grch37s_allele(told, tmp_path, monkeypatch):
+    assert "ok: P46100 E929K" in told("X:76937963:C:T", assembly="GRCh37")
+    assert "ok: P46100 E929D" in told("X:77682469:C:A", assembly="GRCh38")
+    # A made-up allele near the start of a chromosome, so that the genome is small.
+    alleles = {find_protein("TP53").index: {7: "N"}}
+    monkeypatch.setattr("deogen.variants.codons.older_alleles", lambda: alleles)
+    assert "unless" in told("17:7579893:T:A", assembly="GRCh37")
+    for codon, result in [("GAT", "ok: P04637 D7V"), ("AAT", "reference_mismatch")]:
+        bases = "N" * 7_579_891 + reverse_complement(codon)
+        (path := tmp_path / f"{codon}.fa").write_text(f">17\n{bases}\n")
+        pysam.faidx(str(path))
+        assert result in told("17:7579893:T:A", assembly="GRCh37", bases=Bases(path))
+
+
+def test_a_scan_of_grch37_leaves_out_such_a_codon():
+    for assembly, is_listed in [("GRCh38", True), ("GRCh37", False)]:
+        snvs = missense_snvs(find_protein("EXPH5"), assembly, Bases())
+        assert (1967 in snvs.variants.position) == is_listed
+
+
+def test_a_protein_that_two_transcripts_encode_between_them_is_placed(told):
+    assert "ok: Q9Y520 A906T" in told("1:171509327:G:A", assembly="GRCh37")  # PRRC2C, rs760644
+    assert "ok: Q9Y520 A906T" in told("NM_001387844.1:p.Ala908Thr")
 
 
 def test_a_mane_transcript_as_long_as_the_protein_by_chance_is_another_isoform(told):

@@ -10,7 +10,7 @@ from Bio.Seq import reverse_complement
 from deogen.build.identifiers import read_rows
 from deogen.variants.codons import Bases
 from deogen.variants.consequences import Kind
-from deogen.variants.dna import locate
+from deogen.variants.dna import locate, outside_exons
 from deogen.variants.errors import VariantError
 from deogen.variants.fasta import read_fasta
 from deogen.variants.genome import POSITION_BITS, chromosome_number
@@ -20,9 +20,6 @@ from deogen.variants.resolution import Resolver
 from deogen.variants.transcripts import editions
 
 pytestmark = pytest.mark.shared
-
-# GRCh37 has another allele than UniProt, elsewhere in the codon: only its sequence can show it.
-OTHER_ALLELE = {("ATRX", "Q929H"), ("EXPH5", "N1967I")}
 
 
 class SparseGenome(Bases):
@@ -67,6 +64,7 @@ def test_missense_snvs_without_any_sequence(shared_data, name, assembly):
     for dna, transcript, coding, change, _ in rows:
         found = locate(dna, assembly, Bases())
         codons = [outcome.codon for outcome in found if outcome.codon]
+        counts["called non-coding"] += not found and outside_exons(dna, assembly).error.harmless
         counts["placed"] += bool(codons)
         counts["scored"] += any(outcome.substitution for outcome in found)
         assert {o.coding_change for o in found if o.transcript == transcript and o.codon} <= {
@@ -77,7 +75,9 @@ def test_missense_snvs_without_any_sequence(shared_data, name, assembly):
         agrees = [
             c for c in codons if c.wild_type == change.wild_type and change.mutant in c.mutants
         ]
-        if codons and not agrees and (codons[0].protein.gene, str(change)) not in OTHER_ALLELE:
+        is_doubted = any("unless GRCh37" in str(outcome.error) for outcome in found)
+        counts["refused for GRCh37's allele"] += is_doubted
+        if codons and not agrees and not is_doubted:
             # The truth is on another reading frame, or across another junction: never canonical.
             assert by_name.error, (dna, transcript)
             counts["on a codon that the canonical protein lacks"] += 1

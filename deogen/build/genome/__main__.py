@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from deogen.build.genome.annotation import Annotation, Lift, Locus, Sites, counterparts, stem
+from deogen.build.genome.annotation import Annotation, Lift, Locus, Sites, counterparts
 from deogen.build.genome.blocks import Blocks, junctions
 from deogen.build.genome.editions import Editions, Product, product_of, with_mane_start
+from deogen.build.genome.gaps import mark_gaps
 from deogen.build.genome.placement import Placer, Track, completed, with_stop
 from deogen.io.archives import save_archive
 from deogen.variants.genome import (
@@ -16,9 +17,7 @@ from deogen.variants.genome import (
     GRCH37,
     GRCH38,
     NONE,
-    POSITION_BITS,
     SPLICE_SITE,
-    chromosome_number,
 )
 from deogen.variants.proteome import human_proteome, protein_at
 
@@ -42,9 +41,6 @@ class Builder:
         }
         for locus, twin in zip(old, counterparts(old, new), strict=True):
             self._on_grch37(locus, twin, placed.get(id(twin), {}))
-        self._add_genes_without_exons(
-            {p for some in placed.values() for p in some if some[p].any()}
-        )
         self._add_fragments(GRCH38, loci)
         self._add_fragments(GRCH37, old)
 
@@ -109,16 +105,6 @@ class Builder:
                 if product.shared >= self._products[assembly].get(track.name, product).shared:
                     self._products[assembly][track.name] = product
 
-    def _add_genes_without_exons(self, placed: set[int]) -> None:
-        for row in self._annotation.mane:
-            accessions = self._annotation.gene_of[stem(row["RefSeq_nuc"])]
-            base = chromosome_number(row["GRCh38_chr"]) << POSITION_BITS
-            protein = protein_at(accessions[0]).index if accessions else NONE
-            is_known = protein in placed or row["RefSeq_nuc"] in self._products[GRCH38]
-            if base and accessions and not is_known:
-                span = base + int(row["chr_start"]), base + int(row["chr_end"])
-                self._blocks[GRCH38].add_unmapped(protein, [span])
-
     def _add_fragments(self, assembly: str, loci: list[Locus]) -> None:
         """Genes with no whole transcript, such as those of antibodies and T-cell receptors."""
         blocks = self._blocks[assembly]
@@ -132,7 +118,11 @@ class Builder:
 
     def write(self, folder: Path) -> None:
         protein, base = np.array(sorted(self._junctions)).T
-        archives = {assembly: blocks.arrays() for assembly, blocks in self._blocks.items()}
+        untranslated = mark_gaps(self._annotation, self._blocks[GRCH38], self._blocks[GRCH37])
+        archives = {
+            name: blocks.arrays() | {"untranslated": np.diff(untranslated[name].ravel(), prepend=0)}
+            for name, blocks in self._blocks.items()
+        }
         archives["transcripts"] = Editions(
             self._annotation, self._products, self._restarted
         ).arrays()

@@ -86,6 +86,10 @@ class Annotation:
             if row["aa.length"].isdecimal()
         }
         self.pfam = read_rows(data / "packaged/ensembl_pfam_regions.tsv.gz")
+        self.older_genes = [  # with their spans on GRCh37
+            (genes.of(row["Ensembl gene ID"], row["Gene_symbol"]), row)
+            for row in read_rows(data / "packaged/essential_georgi2013.tsv.gz")
+        ]
         self.sequences = dict(_ensembl_proteins(data))
         tables = {
             assembly: read_rows(data / f"packaged/isoform_cds_exons.{assembly}.tsv.xz")

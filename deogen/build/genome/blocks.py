@@ -1,6 +1,6 @@
 """Cutting placed proteins and their genes' transcripts into the blocks of the map."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +14,14 @@ from deogen.variants.genome import (
     NONE,
     REVERSE,
     UNMAPPED,
+    Block,
     expected_steps,
 )
 
 _SHORTEST_INTRON = 20  # shorter gaps stand for errors of the assembly, or slips of the ribosome
 _BIN = 512
+
+Span = tuple[int, int]  # the first site and the last
 
 
 def intron_follows(sites: Sites) -> NDArray[np.bool_]:
@@ -45,6 +48,10 @@ class Blocks:
         self._rows: list[NDArray[np.int64]] = []
         self._names: dict[str, int] = {"": 0}
         self.proteins: list[int] = []  # of each locus
+
+    def __iter__(self) -> Iterator[Block]:
+        for start, length, *rest in np.concatenate(self._rows, axis=1).T.tolist():
+            yield Block(start, start + length - 1, *rest)
 
     def add(
         self, placed: dict[int, Sites], tracks: Sequence[Track], allowed: Sites, broken: list[Sites]
@@ -76,11 +83,12 @@ class Blocks:
         for start in np.unique(abs(unmapped) // _BIN * _BIN).tolist():
             self._unmapped(start, _BIN, first_locus)
 
-    def add_unmapped(self, protein: int, spans: Sequence[tuple[int, int]]) -> None:
-        """A gene of which no codon is known."""
+    def add_unmapped(self, protein: int, spans: Sequence[Span]) -> None:
+        """Parts of a gene in which no codon is known."""
+        if spans and protein not in self.proteins:
+            self.proteins.append(protein)
         for start, end in spans:
-            self._unmapped(start, end - start + 1, len(self.proteins))
-        self.proteins.append(protein)
+            self._unmapped(start, end - start + 1, self.proteins.index(protein))
 
     def _unmapped(self, start: int, length: int, locus: int) -> None:
         self._rows.append(np.array([[start, length, UNMAPPED, locus, NONE, 0, 0]]).T)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import permutations
 from math import log
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ class Placer:
 
     A transcript as long as the protein is taken to encode it, unless a transcript of known
     sequence shows otherwise, or a rival's junctions suit the residues far better. Failing that,
-    the known sequence is aligned with the protein.
+    the known sequence is aligned with the protein; and failing that, two transcripts are joined.
     """
 
     def __init__(self, protein: Protein, tracks: Sequence[Track], sequences: Mapping[str, str]):
@@ -101,6 +102,8 @@ class Placer:
         codons = self._best(as_long, 0, length)
         if not codons.any() and self._known:
             codons = self._filled(self._aligned())
+        if not codons.any() and by_length:
+            codons = self._best(self._joined(), 0, length)
         differing = np.flatnonzero(self._compare(codons, self._residues) < 0)
         for first, last in zip(differing, differing[2:], strict=False):
             if last - first < _CLUSTER:
@@ -147,6 +150,25 @@ class Placer:
         codons, places = np.zeros((len(self._protein), 3), np.int64), maps[best]
         codons[places[places >= 0]] = self._known[best][0][places >= 0]
         return codons
+
+    def _joined(self) -> list[tuple[Track, Sites]]:
+        """The head of one transcript and the tail of another, if they meet in a codon and are as
+        long as the protein. That can be chance, so the junctions have to suit the residues well.
+        """
+        distinct = {t.codons.tobytes(): t.codons for t in self._tracks if t.sites.all()}
+        options = {}
+        for head, tail in permutations(distinct.values(), 2):
+            rows = find_codons(head, tail)
+            fitting = (rows >= 0) & (np.arange(len(head)) + len(tail) - rows == len(self._protein))
+            for index in np.flatnonzero(fitting & ~np.append(False, fitting[:-1])):
+                codons = np.concatenate([head[:index], tail[rows[index] :]])
+                options[codons.tobytes()] = codons
+        fits = [(junction_fit(self._protein.sequence, c), c) for c in options.values()]
+        if not any(fit > _CLEAR_FIT for fit, _ in fits):
+            return []
+        return [
+            (Track("joined", codons.ravel()), codons) for fit, codons in fits if fit > -_CLEAR_FIT
+        ]
 
     def _filled(self, codons: Sites) -> Sites:
         """A gap is filled from transcripts that have exactly as many codons between its ends."""

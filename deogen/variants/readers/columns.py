@@ -267,7 +267,7 @@ class Layout:
             return ":".join(map(str, dna[:4])) if is_all else text, placed(mentions, dna)
         if first.change or first.terms or first.error:
             return text, mentions
-        return text, [self._coordinates.fault_in(row)]
+        return text or self._coordinates.text_of(row), [self._coordinates.fault_in(row)]
 
     def _plain(self, row: Row, terms: str) -> Record:
         protein, change = first_value(row, self._proteins), self._text(row, self._change)

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from deogen.io.sheets import Row
 from deogen.io.tables import plain_name
-from deogen.variants.errors import UnreadableError, quoted
+from deogen.variants.errors import UnreadableError, UnsupportedError, VariantError, quoted
 from deogen.variants.hgvs import GenomicChange
 from deogen.variants.notation import Mention
-from deogen.variants.readers.records import assembly_named_in
+from deogen.variants.readers.records import assembly_named_in, names_other_genome
 from deogen.variants.readers.tables import (
     ALT_BASES,
     ASSEMBLY,
+    BASE_END,
     BASE_POSITION,
     CHROMOSOME,
     REF_BASES,
@@ -42,6 +43,11 @@ class Coordinates:
         self.columns = next(filter(fit, options), [])
         if not self.columns and len(named) == 4 and _hold_bases(sample, named[2:]):
             self.columns = named  # so that each row can say what is wrong with its position
+        self._ends = []
+        if self.columns and "start" in names[self.columns[1]]:
+            self._ends = first(BASE_END)
+        elif self.columns and self.columns != named:
+            self._ends = list(range(self.columns[1] + 1, self.columns[2]))
         self._other_allele = first(["tumorseqallele1"])
         self._builds = first(ASSEMBLY)
         builds = {self._assembly_of(row) for row in sample} - {""}
@@ -52,8 +58,13 @@ class Coordinates:
             return _BUILDS.get(row[column]) or assembly_named_in(row[column][:50])
         return ""
 
+    def text_of(self, row: Row) -> str:
+        return ":".join(row[column] for column in self.columns)
+
     def fault_in(self, row: Row) -> Mention:
-        text = quoted(":".join(row[column] for column in self.columns))
+        if error := self._misplaced(row):
+            return Mention("", "", error=error)
+        text = quoted(self.text_of(row))
         problem = f"{text} is not a chromosome, a position with all its digits, and two alleles."
         return Mention("", "", error=UnreadableError(problem))
 
@@ -61,7 +72,26 @@ class Coordinates:
         columns = self.columns
         if self._other_allele and row[columns[2]] == row[columns[3]]:
             columns = columns[:3] + self._other_allele  # in a MAF, either may be the new one
-        return _change_in(row, columns, self._assembly_of(row))
+        return None if self._misplaced(row) else _change_in(row, columns, self._assembly_of(row))
+
+    def _misplaced(self, row: Row) -> VariantError | None:
+        """Why the position cannot be taken as it stands, if so."""
+        for column in self._builds:
+            if names_other_genome(build := row[column][:50]):
+                return UnsupportedError(
+                    f"The assembly {quoted(build)} is neither GRCh38 nor GRCh37; lift the variant "
+                    "over, or give its protein change."
+                )
+        for column in self._ends:
+            start, ref, alt = (row[column] for column in self.columns[1:])
+            start, end = _base_position(start), _base_position(row[column])
+            has_length = (ref.isalpha() and alt.isalpha() and len(ref) == len(alt)) or ref == "N"
+            if has_length and start and end and int(end) - int(start) >= len(ref):
+                return UnsupportedError(
+                    f"The span {start}-{end} is longer than the allele {quoted(ref)}, as in a BED "
+                    "file, which counts from 0; give the first base's position, counted from 1."
+                )
+        return None
 
 
 def _hold_bases(sample: Sequence[Row], columns: Sequence[int]) -> bool:

@@ -1,5 +1,6 @@
 """What a whole file's positions count along: which assembly, or an assay's own target."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -40,10 +41,12 @@ def assembly_of(
         return stated or unknown, ""
     try:
         near = _near_coding(changes)
-        assembly, note = settle_assembly(near, stated, resolver.bases, total or len(changes))
+        # Against the file's own word, a few coordinates that fit do so by chance.
+        total = sys.maxsize if unknown else total or len(changes)
+        assembly, note = settle_assembly(near, stated, resolver.bases, total)
     except UsageError:
         is_bare = (m.dna and (not m.change or is_nucleotide_level(m.change)) for m in mentions)
-        if given or resolver.bases.reference or (source.account and all(is_bare)):
+        if given or resolver.bases.reference or (source.account and not unknown and all(is_bare)):
             raise
         if stated:
             return OTHER_GENOME, f"The coordinates do not fit {stated}, and were not used."
@@ -76,7 +79,7 @@ def check_numbering(resolver: Resolver, records: Sequence[Record]) -> None:
     sites = set()
     for record in records:
         with suppress(VariantError):
-            sites.add(parse_change(record.mentions[0].change)[:2])
+            sites.add(parse_change(record.mentions[0].change, from_start=False)[:2])
     votes = offset_votes(sites, protein.sequence)
     if len(sites) < _FEWEST_SITES or votes[resolver.offset] >= _AGREEMENT * len(sites):
         return

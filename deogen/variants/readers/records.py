@@ -15,6 +15,11 @@ MISSING = frozenset(["", *". - ? NA N/A #N/A <NA> na n/a nan NaN None NULL null"
 OTHER_GENOME = "another genome"
 _GRCH37 = re.compile(r"grch37|hg19|(?<![a-z\d])b37|hs37d5|g1k_v37", re.I)
 _GRCH38 = re.compile(r"grch38|hg38|hs38", re.I)
+_NEITHER = re.compile(
+    r"(?<![a-z\d])(?:hg1[5-8]|(?:^|b|build|ncbi|grch)[ _]?3[3-6]|chm13|t2t|hs1|grc[mzr]\d+"
+    r"|(?:mm|rn)\d\d?)(?!\d)",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,11 @@ def first_value(row: Sequence[str], columns: Sequence[int]) -> str:
         if row[column] not in MISSING:
             return row[column]
     return ""
+
+
+def names_other_genome(text: str) -> bool:
+    """An older human assembly, T2T, or that of a mouse, rat or zebrafish."""
+    return bool(_NEITHER.search(text)) and not assembly_named_in(text)
 
 
 def assembly_named_in(*texts: str) -> str:

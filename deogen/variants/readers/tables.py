@@ -51,6 +51,7 @@ CODING = _names(
 GENOMIC = _names("HGVSg gnomad_id genomic_change coordinate coordinates rsid rs dbsnp")
 CHROMOSOME = _names("chrom chr chromosome contig seqnames")
 BASE_POSITION = _names("position_vcf start start_position start_pos position pos")
+BASE_END = _names("end end_position end_pos stop chromEnd")
 REF_BASES = _names("reference_allele_vcf reference_allele ref_allele ref reference")
 ALT_BASES = _names(
     "alternate_allele_vcf tumor_seq_allele2 alternate_allele alt_allele variant_allele "

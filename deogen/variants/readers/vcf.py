@@ -13,7 +13,7 @@ from deogen.errors import UnusableFileError
 from deogen.io.lines import Fate, TextFile
 from deogen.io.tables import Line, Page, cut_short, distinct
 from deogen.variants.errors import UnreadableError
-from deogen.variants.genome import GRCH37, GRCH38, chromosome_number
+from deogen.variants.genome import LENGTHS, MITOCHONDRION, chromosome_number
 from deogen.variants.hgvs import GenomicChange
 from deogen.variants.notation import Mention
 from deogen.variants.phase import Call
@@ -29,7 +29,14 @@ from deogen.variants.readers.annotators import (
     decoded,
     vep_mention,
 )
-from deogen.variants.readers.records import OTHER_GENOME, Record, Source, assembly_named_in, placed
+from deogen.variants.readers.records import (
+    OTHER_GENOME,
+    Record,
+    Source,
+    assembly_named_in,
+    names_other_genome,
+    placed,
+)
 from deogen.variants.readers.splice_marks import marks_splicing, may_hold_marks, splice_test
 
 FIXED = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER"]
@@ -41,15 +48,6 @@ _OF_TRANSCRIPT = ["SYMBOL", "Consequence", "Protein_change"]
 _MOST_CELLS = 20_000_000  # in the rows of one record
 _MOST_PAIRINGS = 2_000_000  # of an allele with a value in INFO
 _WHOLE_ENTRY = "|"  # a name that no field can have
-# Of chromosomes 1 to 22, X and Y.
-_LENGTHS = {
-    GRCH38: """248956422 242193529 198295559 190214555 181538259 170805979 159345973 145138636
-        138394717 133797422 135086622 133275309 114364328 107043718 101991189 90338345 83257441
-        80373285 58617616 64444167 46709983 50818468 156040895 57227415""",
-    GRCH37: """249250621 243199373 198022430 191154276 180915260 171115067 159138663 146364022
-        141213431 135534747 135006516 133851895 115169878 107349540 102531392 90354753 81195210
-        78077248 59128983 63025520 48129895 51304566 155270560 59373566""",
-}
 
 Annotation = tuple[Mention, bool]  # and whether it suggests an effect on splicing
 
@@ -103,7 +101,10 @@ class Vcf:
         }
 
         contigs = _declared(self.meta, "contig")
-        self._contigs = _assembly_of(contigs)
+        # Of a path, the folders may be anyone's.
+        genomes = (line for line in self.meta if line.startswith(("##reference=", "##assembly=")))
+        is_other = names_other_genome(" ".join(line.rpartition("/")[2] for line in genomes))
+        self._contigs = _assembly_of(contigs) or OTHER_GENOME * is_other
         named = assembly_named_in("\n".join(self.meta), page.path.name)
         self.assembly = "" if self._contigs == OTHER_GENOME else self._contigs or named
         # hg19's chrM is another sequence than everyone else's, and two bases longer.
@@ -333,9 +334,9 @@ def _assembly_of(contigs: dict[str, str]) -> str:
     stated = {
         (chromosome_number(name), _attribute(line, "length")) for name, line in contigs.items()
     }
-    stated = {pair for pair in stated if 0 < pair[0] <= 24 and pair[1].strip("0")}
-    for assembly, lengths in _LENGTHS.items():
-        if 2 * len(stated.intersection(enumerate(lengths.split(), 1))) > len(stated):
+    stated = {pair for pair in stated if 0 < pair[0] < MITOCHONDRION and pair[1].strip("0")}
+    for assembly, lengths in LENGTHS.items():
+        if 2 * len(stated.intersection(enumerate(map(str, lengths)))) > len(stated):
             return assembly
     return OTHER_GENOME if stated else ""
 

@@ -15,8 +15,8 @@ from deogen.io.arrays import number_array, repeated, text_array, text_scalar
 from deogen.io.lines import LONGEST_LINE, Fate, Item
 from deogen.io.spans import Indexes, Mask, Spans, as_mask, codes_of, mask_of
 from deogen.variants.consequences import Kind, kind_of, says_missense
-from deogen.variants.dna import NON_CODING
-from deogen.variants.genome import ASSEMBLIES, chromosome_number, genome_map
+from deogen.variants.dna import NON_CODING, UNTRANSLATED
+from deogen.variants.genome import ASSEMBLIES, GenomeMap, chromosome_number, genome_map
 from deogen.variants.notation import Mention
 from deogen.variants.readers.annotators import Annotator, decoded, vep_mention
 from deogen.variants.readers.records import OTHER_GENOME, Record
@@ -71,11 +71,14 @@ class Block:
 
     def near_coding(self, assembly: str = "") -> Mask:
         """On either assembly, unless one is given."""
+        return self._sound & self._on_any(assembly, GenomeMap.near_coding)
+
+    def _on_any(self, assembly: str, test: Callable[..., Mask]) -> Mask:
         names, codes = codes_of(self._chromosome.texts())
         numbers = np.array([chromosome_number(self._vcf.contig(name)) for name in names])
         spans = numbers[codes], self._start, self._start + self._ref.lengths - 1
         maps = map(genome_map, [assembly] if assembly else ASSEMBLIES)
-        return self._sound & np.any([genome.near_coding(*spans) for genome in maps], axis=0)
+        return np.any([test(genome, *spans) for genome in maps], axis=0)
 
     def substitutions(self) -> Mask:
         """The lines whose first allele is one base for another; a gVCF has many with none."""
@@ -84,7 +87,7 @@ class Block:
 
     def sift(self, assembly: str, *, coding_only: bool) -> None:
         """Find `close`: which lines need a record of their own."""
-        is_placed = assembly != OTHER_GENOME
+        self._assembly, is_placed = assembly, assembly != OTHER_GENOME
         far = self._sound & ~self.near_coding(assembly) if is_placed else self._sound
         if self._vcf.has_splice_scores:  # Deep in an intron, they are all that marks a variant.
             far = far & ~_match(self._lines.fields("\t", [INFO])[0], HIGH_SCORE)
@@ -162,7 +165,9 @@ class Block:
         self._enter(self._plain)
         lines = [np.flatnonzero(self._raw)]
         kinds = [np.zeros(len(lines[0]), np.int64)]
-        records = [Record("", [Mention("", "", error=NON_CODING.error)])]
+        if self._raw.any():
+            kinds[0] += self._on_any(self._assembly, GenomeMap.untranslated)[self._raw]
+        records = [Record("", [Mention("", "", error=o.error)]) for o in (NON_CODING, UNTRANSLATED)]
         own = [[_nulls(len(lines[0]))] * (3 + len(self._vcf.entry_info))]
         for annotator, entries, parents in self._genes():
             names = annotator.terms, annotator.symbol, annotator.gene_id, annotator.transcript

@@ -54,7 +54,8 @@ def any_line(draw):
     keys = draw.sample(["CSQ", "CSQ", "ANN", "BCSQ"], pick([0, 1, 1, 1, 2]))
     info = [f"{key}={','.join(entry(key) for _ in range(draw.randint(1, 3)))}" for key in keys]
     info += draw.sample(["AF=0.5", "DB", "XCSQ=1"], 2)
-    place = pick(["17\t7675088", "17\t5000", "17\t7677000", "17\t7000000", "17\t9000", "Un\t5"])
+    places = ["17\t7675088", "17\t5000", "17\t7677000", "17\t7000000", "17\t9000", "Un\t5"]
+    place = pick([*places, "17\t7680000", "17\t90000000"])
     calls = pick(["GT:DP\t0/1:7\t.\t1|1:9"] * 5 + ["DP\t1\t2\t3", "GT\t0/1"])
     line = f"{place}\t{pick('.x')}\t{ref}\t{alt}\t1.50\tPASS\t{';'.join(info)}\t{calls}"
     return pick([line] * 20 + ["", "# comment", "stray"])
@@ -91,7 +92,7 @@ def test_only_coding_rows_are_kept_on_request_and_the_rest_are_counted(tmp_path)
     (path := tmp_path / "in.vcf").write_text(HEADER + body)
     (table,) = predict_file(path, coding_only=True, tally=(tally := Tally()))
     assert table["variant"].to_pylist() == ["P47S"]
-    assert str(tally) == "1 row: 1 ok.\n3 rows outside coding sequence left out."
+    assert str(tally).startswith("1 row: 1 ok.\n3 rows outside coding sequence left out, with")
     annotate_vcf(path, tmp_path / "out.vcf", coding_only=True)
     assert (tmp_path / "out.vcf").read_text().count("\n17\t") == 1
 
