@@ -132,6 +132,6 @@ def run_esm(
 def _save_language_tracks(work: Workspace, protein: Protein, weights: str) -> None:
     from deogen.features.esm import load_network
 
-    network = load_network(weights)
+    network = load_network(weights, exact=False)
     log_probabilities = network.log_probabilities(network.embed(protein.sequence))
     work.save("language", protein, language_tracks(protein.sequence, log_probabilities))

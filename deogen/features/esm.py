@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from deogen.errors import UnusableFileError
-from deogen.features.esm_kernels import Arithmetic, fastest_arithmetic
+from deogen.features.esm_kernels import Arithmetic, Exact, fastest_arithmetic
 from deogen.sources.download import weights_folder
 from deogen.variants.residues import AMINO_ACIDS
 
@@ -135,8 +135,9 @@ class Network:
 
 
 @cache
-def load_network(name: str) -> Network:
+def load_network(name: str, *, exact: bool = True) -> Network:
+    """Exact arithmetic gives one answer on any machine. A whole proteome needs the fastest."""
     try:
-        return Network(weights_folder(name), fastest_arithmetic())
+        return Network(weights_folder(name), Exact() if exact else fastest_arithmetic())
     except (OSError, KeyError, ValueError, SafetensorError) as error:
         raise UnusableFileError(name, f"does not hold ESM-2 in safetensors ({error}).") from error

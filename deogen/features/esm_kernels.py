@@ -1,4 +1,4 @@
-"""The costly steps of ESM-2: exactly on any device, or in 8 and 16 bits on CPUs with bfloat16.
+"""The costly steps of ESM-2: exactly on any device, or in 8 bits on CPUs with bfloat16 or AVX2.
 
 The compiled kernels do the two steps where PyTorch spends longer than on the products.
 """
@@ -17,6 +17,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from deogen.compiled import kernel
+from deogen.features.esm_avx2 import Product
 
 INT8_LIMIT = 127
 ZERO_POINT = 128
@@ -104,7 +105,15 @@ class Exact:
         return lambda rows: functional.linear(rows, weight, bias)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        return functional.scaled_dot_product_attention(query, key, value, scale=math.log(2))
+        # Only a batch takes PyTorch's fused kernel, which is three times as fast.
+        batch = (one[None] for one in (query, key, value))
+        return functional.scaled_dot_product_attention(*batch, scale=math.log(2))[0]
+
+
+class Avx2(Exact):
+    def linear(self, weight: Tensor, bias: Tensor) -> Linear:
+        product = Product(weight.numpy(), bias.numpy())
+        return lambda rows: torch.from_numpy(product(rows.numpy()))
 
 
 class Quantised:
@@ -146,4 +155,6 @@ class Quantised:
 def fastest_arithmetic() -> Arithmetic:
     if torch.cuda.is_available():
         return Exact("cuda")
-    return Quantised() if torch.cpu._is_avx512_bf16_supported() else Exact()
+    if torch.cpu._is_avx512_bf16_supported():
+        return Quantised()
+    return Avx2() if torch.cpu._is_avx2_supported() else Exact()
