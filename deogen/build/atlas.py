@@ -4,25 +4,24 @@ Each step keeps its results by protein, so that a killed build resumes.
 """
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from deogen.alignment.alignment import Alignment
 from deogen.build import mmseqs
 from deogen.build.alignments import align, components
+from deogen.build.language import require_esm, run_esm
 from deogen.build.mammals import family_files
 from deogen.build.quantisation import pack
 from deogen.build.workspace import Workspace
-from deogen.errors import UnusableFileError, needs_extra
+from deogen.errors import UnusableFileError
 from deogen.features.atlas import ATLAS_FILE, MANIFEST_FILE, open_atlas, shipped_atlas
 from deogen.features.homologs import alignment_tracks
-from deogen.features.language import LANGUAGE_TRACKS, language_tracks
+from deogen.features.language import LANGUAGE_TRACKS
 from deogen.features.registry import atlas_blocks
 from deogen.features.tracks import Tracks, summarised
 from deogen.io.files import checksum
 from deogen.parallel import run_all
-from deogen.sources.download import weights_folder
 from deogen.variants.proteome import Protein, human_proteome
 
 
@@ -46,8 +45,7 @@ def build_atlas(
     chosen = sorted(set(proteins or proteome), key=lambda protein: protein.index)
     whole = len(chosen) == len(proteome)
     if esm:
-        with needs_extra("esm", "--esm"):  # Said now, not after hours of searching.
-            import_module("deogen.features.esm")
+        require_esm("--esm")  # Said now, not after hours of searching.
     inputs = {
         "homologs": [_described(path) for path in homologs],
         "mammals": [_described(path) for path in family_files(mammals)] if mammals else [],
@@ -63,8 +61,7 @@ def build_atlas(
     links = align(work, chosen, homologs, mammals, jobs, scheduler)
     compute_tracks(work, chosen, jobs, scheduler)
     if esm:
-        work.claim("language", {"weights": esm})
-        run_esm(work, chosen, esm, jobs, scheduler)
+        run_esm(work, "language", chosen, esm, jobs, scheduler)
 
     def read(protein: Protein) -> tuple[Tracks, dict[str, float]]:
         tracks = work.load("tracks", protein)
@@ -108,30 +105,3 @@ def compute_tracks(
 def _save_alignment_tracks(work: Workspace, protein: Protein) -> None:
     alignment = Alignment.load(work.result("alignments", protein))
     work.save("tracks", protein, alignment_tracks(alignment), homologs=len(alignment))
-
-
-def run_esm(
-    work: Workspace, proteins: list[Protein], weights: str, jobs: int | None, scheduler: str | None
-) -> None:
-    import torch
-
-    # By length, since PyTorch prepares its kernels anew for every size that it meets.
-    pending = sorted(work.pending("language", proteins), key=len, reverse=True)
-    if pending and not scheduler:
-        weights = str(weights_folder(weights))  # Downloaded once, not by every worker.
-    tasks = [(work, protein, weights) for protein in pending]
-    run_all(
-        _save_language_tracks,
-        tasks,
-        "Running ESM-2",
-        1 if torch.cuda.is_available() else jobs,
-        scheduler,
-    )
-
-
-def _save_language_tracks(work: Workspace, protein: Protein, weights: str) -> None:
-    from deogen.features.esm import load_network
-
-    network = load_network(weights, exact=False)
-    log_probabilities = network.log_probabilities(network.embed(protein.sequence))
-    work.save("language", protein, language_tracks(protein.sequence, log_probabilities))

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from deogen.build.quantisation import pack
 from deogen.errors import UnusableFileError
-from deogen.features.atlas import ATLAS_FILE, STRUCTURE_FOLDER, Atlas, shipped_atlas
+from deogen.features.atlas import STRUCTURE_FOLDER, base_atlas
 from deogen.features.coordinates import COIL, HELIX, MAX_BYTES, STRAND, parse_structure
 from deogen.features.structure import (
     AVERAGED_IN_SPACE,
@@ -65,7 +65,7 @@ def build_structure_layer(
     `structures` is a folder, tar or zip archive of AlphaFold's files, or a table of contacts
     (.npz.xz), which takes its `secondary` structure from a file of DSSP's states.
     """
-    atlas = Atlas(folder) if (folder / ATLAS_FILE).is_file() else shipped_atlas()
+    atlas = base_atlas(folder)
     wanted = {one.accession: one for one in proteins or human_proteome() if atlas.held[one.index]}
     is_table = structures.name.endswith(".npz.xz")
     if secondary and not is_table:

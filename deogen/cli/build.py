@@ -37,6 +37,10 @@ def build(
         str | None,
         typer.Option(help="Run ESM-2 anew, from this folder or Hugging Face name; takes hours."),
     ] = None,
+    large_esm: Annotated[
+        str | None,
+        typer.Option(help="Add a layer from a larger ESM-2, named likewise; a day on one core."),
+    ] = None,
     work: Annotated[
         Path | None,
         typer.Option(help="Where alignments and finished steps go; OUTPUT/work by default."),
@@ -47,21 +51,27 @@ def build(
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Make an atlas from your own databases or structures. Run it again to resume."""
+    """Make an atlas from your own databases, structures or ESM-2. Run it again to resume."""
     from deogen.build.atlas import build_atlas
+    from deogen.build.language import build_large_language_layer, require_esm
     from deogen.build.structure import build_structure_layer
-    from deogen.features.atlas import ATLAS_FILE, STRUCTURE_FOLDER
+    from deogen.features.atlas import ATLAS_FILE, LARGE_LANGUAGE_FOLDER, STRUCTURE_FOLDER
     from deogen.io.files import locked
     from deogen.variants.identifiers import find_protein
 
-    if not homologs and (not structures or more_homologs or mammals or esm):
-        raise UsageError("Give --homologs to build alignments, or only --structures.")
+    if not homologs and (not (structures or large_esm) or more_homologs or mammals or esm):
+        raise UsageError(
+            "Give --homologs to build alignments, or only --structures or --large-esm."
+        )
     if secondary and not structures:
         raise UsageError("--secondary goes with --structures.")
-    if structures and not overwrite and (output / STRUCTURE_FOLDER / ATLAS_FILE).exists():
-        raise UnusableFileError(
-            output, "holds structures: name another folder, or add --overwrite."
-        )
+    for layer, wanted in {STRUCTURE_FOLDER: structures, LARGE_LANGUAGE_FOLDER: large_esm}.items():
+        if wanted and not overwrite and (output / layer / ATLAS_FILE).exists():
+            raise UnusableFileError(
+                output / layer, "holds a finished layer: name another folder, or add --overwrite."
+            )
+    if large_esm:
+        require_esm("--large-esm")
     proteins = [find_protein(name) for name in protein] if protein else None
     context.with_resource(locked(output))
     if homologs:
@@ -75,6 +85,11 @@ def build(
             jobs=jobs,
             scheduler=scheduler,
             overwrite=overwrite,
+        )
+    # Before the structures, so that a build that is stopped in these hours can be run again.
+    if large_esm:
+        build_large_language_layer(
+            output, large_esm, proteins=proteins, work_folder=work, jobs=jobs, scheduler=scheduler
         )
     if structures:
         build_structure_layer(output, structures, secondary=secondary, proteins=proteins)

@@ -24,7 +24,7 @@ from deogen.variants.residues import CODE_OF_BYTE
 
 FORMAT_VERSION = 1
 ATLAS_FILE, MANIFEST_FILE = "atlas.npz", "manifest.json"
-STRUCTURE_FOLDER = "structure"
+STRUCTURE_FOLDER, LARGE_LANGUAGE_FOLDER = "structure", "large_language"
 ABSENT = -1
 _REMEDY = "install deogen again, or build the atlas with --overwrite"
 
@@ -59,6 +59,7 @@ class Codec(NamedTuple):
 
 class Atlas(TrackSource):
     structure: "Atlas | None"
+    large_language: "Atlas | None"
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._proteome = folder, human_proteome()
@@ -116,20 +117,33 @@ class Atlas(TrackSource):
 
 
 def is_atlas(folder: Path) -> bool:
-    return any((place / ATLAS_FILE).is_file() for place in (folder, folder / STRUCTURE_FOLDER))
+    places = (folder, folder / STRUCTURE_FOLDER, folder / LARGE_LANGUAGE_FOLDER)
+    return any((place / ATLAS_FILE).is_file() for place in places)
+
+
+def _stored(folder: Path) -> Atlas | None:
+    return Atlas(folder) if (folder / ATLAS_FILE).is_file() else None
+
+
+def base_atlas(folder: Path) -> Atlas:
+    """The folder's own alignment features, or else the shipped ones."""
+    return _stored(folder) or shipped_atlas()
 
 
 def open_atlas(folder: Path) -> Atlas:
-    """What `deogen build` wrote: alignments, structures or both. The rest is as shipped."""
+    """Whichever layers `deogen build` wrote. The rest is as shipped."""
     if not is_atlas(folder):
         raise UnusableFileError(folder, "is not an atlas; name a folder that `deogen build` wrote.")
-    atlas = Atlas(folder) if (folder / ATLAS_FILE).is_file() else copy(shipped_atlas())
+    atlas = copy(base_atlas(folder))
     if "homologs" not in atlas.summaries:
-        raise UnusableFileError(
-            folder, "is the structure layer of an atlas; name the folder above."
-        )
-    if (folder / STRUCTURE_FOLDER / ATLAS_FILE).is_file():
-        atlas.folder, atlas.structure = folder, Atlas(folder / STRUCTURE_FOLDER)
+        raise UnusableFileError(folder, "is one layer of an atlas; name the folder above.")
+    atlas.folder, atlas.structure = folder, _stored(folder / STRUCTURE_FOLDER)
+    if large := _stored(folder / LARGE_LANGUAGE_FOLDER):
+        if large.manifest["atlas"] != atlas.fingerprint:
+            raise UnusableFileError(
+                large.folder, "was made for other alignments: run --large-esm with --overwrite."
+            )
+        atlas.large_language = large
     return atlas
 
 

@@ -134,6 +134,10 @@ class Network:
         return logits[:, [self._tokens[a] for a in AMINO_ACIDS]].log_softmax(1).numpy()
 
 
+def has_gpu() -> bool:
+    return torch.cuda.is_available()
+
+
 @cache
 def load_network(name: str, *, exact: bool = True) -> Network:
     """Exact arithmetic gives one answer on any machine. A whole proteome needs the fastest."""

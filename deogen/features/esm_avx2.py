@@ -69,7 +69,7 @@ def _quantised(
     return codes, steps
 
 
-_FIRST_SUM = np.resize(np.float32([1, 1, 0, 0]), BLOCK)
+_FIRST_SUM = np.resize(np.array([1, 1, 0, 0], np.float32), BLOCK)
 
 
 @kernel(fastmath=True, error_model="numpy")

@@ -106,7 +106,7 @@ class Exact:
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         # Only a batch takes PyTorch's fused kernel, which is three times as fast.
-        batch = (one[None] for one in (query, key, value))
+        batch = query[None], key[None], value[None]
         return functional.scaled_dot_product_attention(*batch, scale=math.log(2))[0]
 
 

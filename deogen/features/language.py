@@ -10,7 +10,7 @@ from deogen.features.sites import REACH
 from deogen.features.tracks import Block, Tracks
 from deogen.variants.residues import encode
 
-BLOCKS = (Block(2, {"language": 6, "language_entropy": 1}),)
+BLOCKS: tuple[Block, ...] = (Block(2, {"language": 6, "language_entropy": 1}),)
 LANGUAGE_TRACKS = tuple(BLOCKS[0].importance)
 
 
@@ -19,7 +19,7 @@ def language_tracks(sequence: str, log_probabilities: NDArray[np.float32]) -> Tr
     return dict(zip(LANGUAGE_TRACKS, tracks, strict=True))
 
 
-FEATURES = (
+FEATURES: tuple[Feature, ...] = (
     Feature(
         "LM",
         "Language model",

@@ -34,7 +34,7 @@ _REMEDY = "install deogen again"
 
 @dataclass(frozen=True)
 class Layer:
-    """A body of data. One without a `fingerprint` does not ship: it is downloaded on first use."""
+    """A body of data. One without a `fingerprint` does not ship: it is downloaded, or built."""
 
     name: str
     fingerprint: Callable[[], str] | None = None

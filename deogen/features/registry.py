@@ -1,6 +1,6 @@
 """The providers, and what follows from their declarations: every feature, and the sets of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from deogen.features.atlas import Atlas
 from deogen.features.domains import DOMAINS
 from deogen.features.feature import Feature
+from deogen.features.large_language import LARGE_LANGUAGE, reads_layer
 from deogen.features.layers import fingerprints
 from deogen.features.pathways import PATHWAYS
 from deogen.features.sites import DomainTable
@@ -19,6 +20,7 @@ PROVIDERS = (
     "homologs",
     "language",
     "corrected",
+    "large_language",
     "regions",
     "chemistry",
     "side_chains",
@@ -72,12 +74,15 @@ class FeatureSet:
     def reads_language_model(self) -> bool:
         return "LM" in self.codes
 
-    def fingerprints(self, features: Iterable[Feature], atlas: Atlas) -> dict[str, str]:
-        """The shipped layers that a model of this set reads, if it has these features."""
+    def fingerprints(self, features: Sequence[Feature], atlas: Atlas) -> dict[str, str]:
+        """The stored layers that a model of this set reads, if it has these features."""
         downloaded = {DOMAINS: self.domains != "ensembl", PATHWAYS: self.pathways != "reactome"}
         found = fingerprints(features, atlas.fingerprint, filter(downloaded.get, downloaded))
         if atlas.structure and STRUCTURE.name in found:
             found[STRUCTURE.name] = atlas.structure.fingerprint
+        if reads_layer(features):
+            large = atlas.large_language
+            found[LARGE_LANGUAGE.name] = large.fingerprint if large else ""
         return found
 
 

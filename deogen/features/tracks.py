@@ -30,6 +30,7 @@ class TrackSource(ABC):
     columns: dict[str, slice]
     residues: NDArray[np.uint8]  # in ASCII
     structure: "TrackSource | None" = None  # a user's own, in place of the shipped structure layer
+    large_language: "TrackSource | None" = None  # a user's layer of a larger language model
 
     def holds(self, protein: NDArray[np.int32]) -> NDArray[np.bool_]:
         return np.ones(len(protein), bool)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from deogen.errors import UsageError
+from deogen.features import large_language
+from deogen.features.atlas import Atlas
 from deogen.features.effect import EFFECT
 from deogen.features.feature import Feature
 from deogen.features.own import OwnFeature
@@ -28,11 +30,15 @@ class Selection(NamedTuple):
         return (*self.built_in, *(own.feature for own in self.own))
 
 
-def select(wanted: Wanted, own: Sequence[OwnFeature], *, has_scans: bool) -> Selection:
+def select(
+    wanted: Wanted, own: Sequence[OwnFeature], atlas: Atlas, *, has_scans: bool
+) -> Selection:
     """A set's name alone takes all of `own` too. A list takes only what it names."""
     names = _names(wanted)
     feature_set = "deogen2" if "deogen2" in names else "default"
     in_set = [FEATURES[code] for code in FEATURE_SETS[feature_set].codes]
+    if atlas.large_language and feature_set == "default":
+        in_set += large_language.FEATURES
     # Three of the paper's features are in no shipped layer, and are fetched only if named.
     grouped = {feature.group for feature in in_set}
     offered = in_set + [FEATURES[code] for code in PAPER if code not in grouped]

@@ -12,6 +12,7 @@ from deogen.errors import UnusableFileError
 from deogen.features.atlas import Atlas, shipped_atlas
 from deogen.features.domains import OUTSIDE_DOMAINS
 from deogen.features.feature import Feature
+from deogen.features.large_language import held_for
 from deogen.features.own import OwnFeature
 from deogen.features.registry import FEATURE_SETS
 from deogen.features.sites import Sites
@@ -88,12 +89,13 @@ def train(
     >>> write_trained(trained, "mine")
     """
     scans = [assay for assay in scans if assay.mapped.any()]
-    selection = select(features, own_features, has_scans=bool(scans))
-    atlas, feature_set = atlas or shipped_atlas(), FEATURE_SETS[selection.feature_set]
+    atlas = atlas or shipped_atlas()
+    selection = select(features, own_features, atlas, has_scans=bool(scans))
+    feature_set = FEATURE_SETS[selection.feature_set]
     variants, pathogenic, trusted = labels.variants, labels.pathogenic, labels.trusted
     clusters, columns = atlas.clusters, selection.features
     check_values(selection.own, variants, fill_gaps=fill_gaps)
-    _check_held(atlas, Variants.joined([variants, *(assay.variants for assay in scans)]))
+    _check_held(atlas, columns, Variants.joined([variants, *(assay.variants for assay in scans)]))
     jobs = core_count(jobs)
     fold_of_row, fold_of_protein = make_folds(variants.protein, clusters, split, n_folds, seed)
 
@@ -226,8 +228,8 @@ def _disease_genes_suffice(examples: Examples) -> bool:
     return bool(kept >= max(WINDOW_LABELS, _BENIGN_SHARE_NEEDED * benign.sum()))
 
 
-def _check_held(atlas: Atlas, variants: Variants) -> None:
-    if absent := accessions(variants.protein[~atlas.held[variants.protein]]).split():
+def _check_held(atlas: Atlas, features: Sequence[Feature], variants: Variants) -> None:
+    if absent := accessions(variants.protein[~held_for(features, atlas)[variants.protein]]).split():
         raise UnusableFileError(
             atlas.folder,
             f"lacks {len(absent):,} of the proteins to train on ({listed(absent)}): build an atlas "
@@ -250,7 +252,9 @@ def _feature_entries(features: Sequence[Feature], typical: np.ndarray | None) ->
 
 
 def _atlas_entry(atlas: Atlas) -> AtlasEntry:
-    own = atlas.structure or atlas.fingerprint != shipped_atlas().fingerprint
+    own = (
+        atlas.structure or atlas.large_language or atlas.fingerprint != shipped_atlas().fingerprint
+    )
     return {"fingerprint": atlas.fingerprint, "folder": str(atlas.folder.resolve()) if own else ""}
 
 

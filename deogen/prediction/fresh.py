@@ -13,6 +13,7 @@ from deogen.features.coordinates import Structure, read_structure
 from deogen.features.domains import search_domains
 from deogen.features.homologs import alignment_tracks
 from deogen.features.language import language_tracks
+from deogen.features.large_language import departures, reads_layer
 from deogen.features.structure import (
     STRUCTURE,
     Contacts,
@@ -20,7 +21,7 @@ from deogen.features.structure import (
     stored_tracks,
     structure_tracks,
 )
-from deogen.features.tracks import ProteinTracks, Tracks, summarised
+from deogen.features.tracks import ProteinTracks, Tracks, TrackSource, summarised
 from deogen.parallel import core_count
 from deogen.prediction.predictor import Predictor
 from deogen.prediction.stand_in import StandIn, stand_in
@@ -52,8 +53,12 @@ def fresh_predictor(
     # First what is quick to refuse, before any search or download.
     folded = read_structure(structure, protein.sequence) if structure else None
     tracks = {} if is_new else atlas.tracks_of(protein, list(atlas.columns))
+    large: TrackSource | None = atlas.large_language
     if is_new and model.feature_set.reads_language_model:
-        tracks = _language_tracks(protein, atlas, esm)
+        tracks = _language_tracks(protein, esm or atlas.manifest["language_model"])
+        if atlas.large_language and reads_layer(model.features):
+            larger = _language_tracks(protein, atlas.large_language.manifest["language_model"])
+            large = ProteinTracks(protein.sequence, departures(larger, tracks), {})
 
     sources = []
     if alignment or homologs:
@@ -65,7 +70,7 @@ def fresh_predictor(
         summaries = {name: values[protein.index] for name, values in atlas.summaries.items()}
         covered = np.ones(len(protein), bool)
     source = ProteinTracks(protein.sequence, tracks, summaries)
-    source.structure = atlas.structure
+    source.structure, source.large_language = atlas.structure, large
     if folded:
         source.structure = _structure_source(protein, folded, tracks, atlas)
         sources.append(f"a structure of {folded.present.sum():,} of the {len(protein):,} residues")
@@ -114,11 +119,11 @@ def _aligned(
     return distinct
 
 
-def _language_tracks(protein: Protein, atlas: Atlas, weights: str | None) -> Tracks:
+def _language_tracks(protein: Protein, weights: str) -> Tracks:
     with needs_extra("esm", "Scoring a new sequence with this model (unlike --model deogen2)"):
         from deogen.features.esm import load_network
 
-    network = load_network(weights or atlas.manifest["language_model"])
+    network = load_network(weights)
     return language_tracks(
         protein.sequence, network.log_probabilities(network.embed(protein.sequence))
     )

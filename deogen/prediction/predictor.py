@@ -14,6 +14,7 @@ from deogen.errors import UnusableFileError, UsageError
 from deogen.features.atlas import Atlas, is_atlas, open_atlas, shipped_atlas
 from deogen.features.domains import domains
 from deogen.features.effect import EFFECT
+from deogen.features.large_language import held_for
 from deogen.features.layers import FIRST_RELEASE, check_layers
 from deogen.features.sites import Domain, Sites
 from deogen.features.tracks import TrackSource
@@ -176,7 +177,8 @@ def _load(folder: Path, _modified: int) -> Predictor:
     atlas = _atlas_of(folder, **model.card.atlas)
     recorded = model.card.layers or FIRST_RELEASE | {"atlas": atlas.fingerprint}
     check_layers(folder, recorded, model.feature_set.fingerprints(model.features, atlas))
-    return Predictor(model, atlas, atlas.clusters, None if atlas.held.all() else atlas.held)
+    held = held_for(model.features, atlas)
+    return Predictor(model, atlas, atlas.clusters, None if held.all() else held)
 
 
 def _atlas_of(model: Path, fingerprint: str, folder: str) -> Atlas:

@@ -90,7 +90,7 @@ def weights_folder(name: str) -> Path:
     except (OSError, ValueError) as error:
         lack = f"DEOGEN_MIRROR has no {Path(name).name}" if mirror else "cannot be downloaded"
         raise UnusableFileError(
-            name, f"is no folder and {lack}; name a copy of ESM-2 with --esm FOLDER."
+            name, f"is no folder and {lack}; put a copy in a mirror, or name it with --esm FOLDER."
         ) from error
 
 
