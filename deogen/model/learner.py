@@ -1,5 +1,6 @@
 """The procedure that is cross-validated: everything that reads a label or a scan happens here."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -44,9 +45,16 @@ class Examples:
 
     rows: Rows
     pathogenic: NDArray[np.bool_]
+    listings: NDArray[np.int64]  # how many files give the label
 
     def __getitem__(self, chosen: NDArray[np.bool_]) -> "Examples":
-        return Examples(self.rows[chosen], self.pathogenic[chosen])
+        return Examples(self.rows[chosen], self.pathogenic[chosen], self.listings[chosen])
+
+    def forest_weights(self) -> NDArray[np.float64]:
+        """A label that several files give is surer, and a gene's many labels repeat each other."""
+        protein = self.rows.protein
+        weights = self.listings / np.sqrt(np.sqrt(np.bincount(protein)[protein]))
+        return weights / weights.mean()  # scikit-learn draws as many rows as the weights sum to
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,10 @@ class Learner:
 
     @property
     def forest_settings(self) -> dict[str, float | str]:
-        return {"n_estimators": TREES, **self.feature_set.forest}
+        # Among many inputs, the usual square root too seldom offers a split one of the best.
+        count = len(self.features)
+        offered = max(math.isqrt(count), count // 5)
+        return {"n_estimators": TREES, "max_features": offered, **self.feature_set.forest}
 
     def for_forest(self, examples: Examples) -> NDArray[np.bool_]:
         if self.disease_genes_only:
@@ -113,7 +124,9 @@ class Learner:
         # A forest that met a row's own label in PF and PA would trust them far too much.
         inputs = Inputs(odds(own_cluster=False), change_models, fold_of_protein, self.typical)
         values = inputs.of(rows, self.features)
+        weights = None
         if self.typical is not None:
+            weights = examples.forest_weights()
             learned = [not feature.compute for feature in self.features]
             inputs = replace(inputs, typical=np.where(learned, medians(values), self.typical))
             values = self._borrowed(values)
@@ -122,7 +135,7 @@ class Learner:
         )
         # Its threads can leave the warning filters empty, after which every tree prints a warning.
         with warnings.catch_warnings():
-            estimator.fit(inputs.filled(values), pathogenic)
+            estimator.fit(inputs.filled(values), pathogenic, weights)
         if self.feature_set.counts_own_cluster:
             inputs = replace(inputs, odds=odds(own_cluster=True))
         return Scorer(inputs, Forest.of(estimator)), estimator

@@ -45,6 +45,7 @@ from deogen.variants.substitution import Variants
 HISTOGRAM_BINS = 30
 # If genes with a pathogenic label hold fewer of the benign labels, the forest needs all genes.
 _BENIGN_SHARE_NEEDED = 0.1
+_WEIGHTS = "files that give the label / fourth root of the gene's labels"
 _NO_LEVELS = "This model gives no evidence levels: "
 
 
@@ -106,7 +107,7 @@ def train(
         return Rows.joined(in_chunks(part, len(these), jobs))
 
     rows = rows_of(variants)
-    examples = Examples(rows, pathogenic)
+    examples = Examples(rows, pathogenic, labels.in_file.sum(1))
     measurements = Measurements.drawn(scans, rows_of, seed) if scans else None
     as_published = feature_set.counts_own_cluster
     why_no_levels = _why_no_evidence(as_published, split, examples[trusted], fold_of_row[trusted])
@@ -170,7 +171,7 @@ def train(
         seed=seed,
         n_folds=n_folds,
         settings=learner.forest_settings
-        | ({} if as_published else {"missing_values": "median"})
+        | ({} if as_published else {"missing_values": "median", "weights": _WEIGHTS})
         | ({"genes": "with a pathogenic label"} if learner.disease_genes_only else {}),
         labels={
             "files": [
