@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from deogen.compiled import aligned_zeros, kernel
 from deogen.model.trees import Trees, columns_of, fetch_tree
 
-LANES = 24  # the 19 changes of a position, rounded up to whole vectors
+LANES = 20  # the 19 changes of a position, rounded up to whole vectors of four
 
 _FLOATS, _DOUBLES = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.DoubleType(), LANES)
 _MASK = ir.IntType(LANES)

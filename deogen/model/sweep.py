@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from deogen.compiled import kernel
 from deogen.model.trees import Trees
 
-BLOCK_ROWS = (
-    1152  # Their columns stay in the cache. At a power of two, they would evict each other.
-)
+# Their columns stay in the cache. At a power of two, they would evict each other.
+BLOCK_ROWS = 1152
+_EDGES_IN_PASS = 8
+_TOP = 255  # the bin of a missing value that goes right
 
 
 class Sweep:
@@ -29,12 +30,15 @@ class Sweep:
         # Complex numbers sort as pairs, and far sooner than rows do.
         edges, edge = np.unique(trees.columns + 1j * trees.thresholds, return_inverse=True)
         ranks = edge - edges.real.searchsorted(trees.columns)
-        self.fits_bytes = max(children.max(initial=0), ranks.max(initial=0)) < 255
-        self._arrays = (
-            *(edges.real.astype(np.uint16), edges.imag.astype(np.float32)),
-            *(trees.splits_before, trees.columns, ranks.astype(np.uint8)),
-            *(children.astype(np.uint8), leaf_shift.astype(np.uint64), trees.values),
+        self.fits_bytes = max(children.max(initial=0), ranks.max(initial=0)) < _TOP
+        self._edges = _in_passes(edges)
+        numbers = np.arange(n_splits) - before[tree[::2]]
+        in_bytes = (
+            part.astype(np.uint8) for part in (ranks, numbers, children[::2], children[1::2])
         )
+        splits = trees.columns, *in_bytes
+        self._trees = trees.splits_before, splits, leaf_shift.astype(np.uint64)
+        self._values = trees.values
 
     def totals(self, inputs: NDArray[np.float32]) -> NDArray[np.float64]:
         """The sum of each row's leaves, to the last bit as `walk_rows` gives it."""
@@ -44,40 +48,74 @@ class Sweep:
             block = np.ascontiguousarray(inputs[rows].T)
             # Spare lanes up to whole vectors save every loop its slow end.
             bins = np.zeros((2 * len(block), -(-block.shape[1] // 128) * 128), np.uint8)
-            _sweep(*self._arrays, block, bins, np.empty_like(bins[0]), totals[rows])
+            _bin(*self._edges, block, bins)
+            _sweep(*self._trees, self._values, bins, totals[rows])
         return totals
+
+
+def _in_passes(edges: NDArray[np.complex128]) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
+    """Sorted edges in rows of one column each, filled up with some that no value exceeds."""
+    place = (np.arange(len(edges)) - edges.real.searchsorted(edges.real)) % _EDGES_IN_PASS
+    columns = edges.real[place == 0].astype(np.uint16)
+    thresholds = np.full((len(columns), _EDGES_IN_PASS), np.inf, np.float32)
+    thresholds[np.cumsum(place == 0) - 1, place] = edges.imag
+    return columns, thresholds
+
+
+@kernel()
+def _bin(columns: np.ndarray, edges: np.ndarray, block: np.ndarray, bins: np.ndarray) -> None:
+    """Each row of `edges` belongs to one of `columns`, and is compared in one pass."""
+    counts = np.zeros(block.shape[1], np.int32)
+    for index, column in enumerate(columns):
+        values, some = block[column >> 1], edges[index]
+        for row in range(len(values)):
+            count = counts[row]
+            for edge in range(_EDGES_IN_PASS):
+                count = np.int32(count + np.int32(values[row] > some[edge]))
+            counts[row] = count
+        if index + 1 == len(columns) or columns[index + 1] != column:
+            of_gap = np.int32(0 if column & 1 else _TOP)
+            for row in range(len(values)):
+                bins[column, row] = counts[row] if values[row] == values[row] else of_gap
+            counts[:] = 0
 
 
 @kernel()
 def _sweep(
-    edge_columns: np.ndarray,
-    edges: np.ndarray,
     splits_before: np.ndarray,
-    columns: np.ndarray,
-    ranks: np.ndarray,
-    children: np.ndarray,
+    splits: tuple[np.ndarray, ...],
     leaf_shift: np.ndarray,
     values: np.ndarray,
-    block: np.ndarray,
     bins: np.ndarray,
-    node_of_row: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    for index in range(len(edges)):
-        column, edge = edge_columns[index], edges[index]
-        feature, gap_goes_right = column >> 1, column & 1 == 0
-        for row in range(block.shape[1]):
-            value = block[feature, row]
-            bins[column, row] += np.uint8((value > edge) | (gap_goes_right & (value != value)))
+    node_of_row = np.empty_like(bins[0])
     for tree in range(len(leaf_shift)):
         node_of_row[:] = 0
-        first = splits_before[tree]
-        for split in range(first, splits_before[tree + 1]):
-            column, rank, here = columns[split], ranks[split], np.uint8(split - first)
-            left, right = children[2 * split], children[2 * split + 1]
+        last = np.int64(splits_before[tree + 1]) - 1
+        # Three splits in a pass, while a row's node is in a register. To repeat one is harmless.
+        for index in range(np.int64(splits_before[tree]), last + 1, 3):
+            first = _read(splits, index)
+            second = _read(splits, min(index + 1, last))
+            third = _read(splits, min(index + 2, last))
             for row in range(len(node_of_row)):
-                node, child = node_of_row[row], right if bins[column, row] > rank else left
-                node_of_row[row] = child if node == here else node
+                node = _step(first, bins, row, node_of_row[row])
+                node_of_row[row] = _step(third, bins, row, _step(second, bins, row, node))
         shift = leaf_shift[tree]
         for row in range(len(totals)):
             totals[row] += values[shift + node_of_row[row]]
+
+
+@kernel(inline="always")
+def _read(splits: tuple[np.ndarray, ...], index: int) -> tuple[np.integer, ...]:
+    columns, ranks, numbers, lefts, rights = splits
+    return columns[index], ranks[index], numbers[index], lefts[index], rights[index]
+
+
+@kernel(inline="always")
+def _step(
+    split: tuple[np.integer, ...], bins: np.ndarray, row: int, node: np.integer
+) -> np.integer:
+    column, rank, number, left, right = split
+    child = right if bins[column, row] > rank else left
+    return child if node == number else node
