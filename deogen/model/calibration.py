@@ -50,6 +50,7 @@ class Withheld(IntEnum):
     SPLICING = 5
     SAME_CODON = 6
     OTHER_NUMBERING = 7
+    HAEMOGLOBIN = 8
 
     @property
     def withholds_pp3(self) -> bool:
@@ -76,6 +77,10 @@ _WITHHELD_NOTES = {
     Withheld.SPLICING: "BP4 is withheld: the variant may affect splicing.",
     Withheld.SAME_CODON: "BP4 is withheld: the score is for this change alone.",
     Withheld.OTHER_NUMBERING: "BP4 is withheld, since that other variant may cause disease.",
+    Withheld.HAEMOGLOBIN: (
+        "BP4 is withheld: this is a described haemoglobin variant, and UniProt classes many of "
+        "those as benign whatever their effect."
+    ),
 }
 
 

@@ -23,7 +23,7 @@ from deogen.model.model import Model
 from deogen.model.rows import Rows
 from deogen.model.storage import load_model, model_folder
 from deogen.parallel import in_chunks
-from deogen.variants.humsavar import BENIGN, PATHOGENIC, humsavar
+from deogen.variants.humsavar import BENIGN, PATHOGENIC, humsavar, on_haemoglobin
 from deogen.variants.proteome import Protein
 from deogen.variants.splicing import near_junction
 from deogen.variants.substitution import Variants
@@ -115,8 +115,10 @@ class Predictor:
             inputs=inputs,
             contributions=contributions,
         )
+        known_benign = humsavar().is_classed(scores.known, BENIGN)
         return (
-            scores.withholding(humsavar().is_classed(scores.known, BENIGN), Withheld.KNOWN_BENIGN)
+            scores.withholding(known_benign, Withheld.KNOWN_BENIGN)
+            .withholding(known_benign & on_haemoglobin(variants), Withheld.HAEMOGLOBIN)
             .withholding(humsavar().is_classed(scores.known, PATHOGENIC), Withheld.KNOWN_PATHOGENIC)
             .withholding(scores.near_junction, Withheld.SPLICING)
             .withholding(~scores.deleterious, Withheld.PREDICTED_BENIGN)

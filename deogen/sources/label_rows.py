@@ -16,7 +16,7 @@ from deogen.io.sheets import Row
 from deogen.io.tables import Table, find_column, plain_name
 from deogen.sources.label_variants import DOUBTFUL, row_variants
 from deogen.variants.errors import OK, listed
-from deogen.variants.proteome import human_proteome
+from deogen.variants.humsavar import on_haemoglobin
 from deogen.variants.readers.tables import ALT, CHANGE, POSITION, PROTEIN, REF, TRANSCRIPT
 from deogen.variants.substitution import Variants
 
@@ -51,10 +51,6 @@ _LABELS = """label labels true_label clinvar_labels pathogenic is_pathogenic pat
     significance classification variant_category category target class cs"""
 _REVIEWS = """review_stars stars gold_stars review_status germline_review_status clnrevstat
     clinvar_review"""
-
-# Humsavar lists hundreds of haemoglobin variants, unstable ones too, as harmless for want of a
-# disease entry. ClinVar calls half of those that it classifies pathogenic; elsewhere it is 1%.
-_HAEMOGLOBINS = ("P69905", "P68871", "P02042", "P69891", "P69892")
 
 
 @dataclass
@@ -120,7 +116,7 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
     harmful = {plain(label) for label in meaning_of if meaning_of[label] == Meaning.PATHOGENIC}
     notes = [f"Read as pathogenic in {column!r}: {listed(sorted(harmful)) or 'nothing'}."]
     fate = np.array([fate_of[label] for label in cells[column]], np.int8)
-    catalogued = (fate == _CODE["benign"]) & _on_haemoglobin(key)
+    catalogued = (fate == _CODE["benign"]) & on_haemoglobin(Variants.of_keys(key))
     if not find_column(table.header, ["FTId"]):
         catalogued[catalogued] = [
             plain(cells[column][row]) == "polymorphism" for row in np.flatnonzero(catalogued)
@@ -140,11 +136,6 @@ def label_rows(path: Path, table: Table, positive: Collection[str], min_stars: i
             "canonical because their reference residues agree throughout."
         )
     return rows
-
-
-def _on_haemoglobin(key: NDArray[np.int64]) -> NDArray[np.bool_]:
-    indexes = [human_proteome().index_of[accession] for accession in _HAEMOGLOBINS]
-    return np.isin(Variants.of_keys(key).protein, indexes)
 
 
 def _other_columns(header: Row) -> list[str]:

@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 
 from deogen.io.archives import open_archive
 from deogen.io.files import shipped
-from deogen.variants.proteome import NOT_IN_PROTEOME, Protein
+from deogen.variants.proteome import NOT_IN_PROTEOME, Protein, human_proteome
 from deogen.variants.residues import AMINO_ACIDS
 from deogen.variants.substitution import Substitution, Variants
 
 FORMAT_VERSION = 1
 CATEGORIES = PATHOGENIC, BENIGN, UNCERTAIN = "LP/P", "LB/B", "US"
 UNKNOWN_VARIANT = -1
+# Humsavar lists hundreds of haemoglobin variants, unstable ones too, as harmless for want of a
+# disease entry. ClinVar calls half of those that it classifies pathogenic; elsewhere it is 1%.
+_HAEMOGLOBINS = ("P69905", "P68871", "P02042", "P69891", "P69892")
 
 
 class KnownVariant(NamedTuple):
@@ -76,6 +79,11 @@ class Humsavar:
 
     def _diseases(self, row: int) -> str:
         return self._disease_lists[self._disease_list[row]]
+
+
+def on_haemoglobin(variants: Variants) -> NDArray[np.bool_]:
+    indexes = [human_proteome().index_of[accession] for accession in _HAEMOGLOBINS]
+    return np.isin(variants.protein, indexes)
 
 
 @cache

@@ -26,6 +26,7 @@ from deogen.variants.errors import (
     OK,
     AmbiguousProteinError,
     BaseMismatchError,
+    ContradictionError,
     NeedsSequenceError,
     NotMissenseError,
     OtherIsoformError,
@@ -165,7 +166,7 @@ class Resolver:
             protein, change = self._named(mention.protein), _change_of(mention, self.offset)
         else:
             change, protein = _change_of(mention, self.offset), self._named(mention.protein)
-        check_coding_change(mention.coding, change, protein)
+        self._check_coding(mention.coding, change, protein)
         change = self._shifted(change)
         _check(protein, change)
         for name in mention.also_named:
@@ -176,6 +177,15 @@ class Resolver:
         by_gene = bool(doubt) and mention.protein.upper() not in ("", protein.accession)
         is_risky = by_gene and may_mean_pathogenic(protein, change)
         return Outcome(protein, change, None, "", note, may_mean_pathogenic=is_risky)
+
+    def _check_coding(self, coding: str, change: Substitution, protein: Protein) -> None:
+        """Beside a protein change in an older numbering, a c. name may count either way."""
+        try:
+            check_coding_change(coding, change, protein)
+        except ContradictionError:
+            if not self.offset:
+                raise
+            check_coding_change(coding, self._shifted(change), protein)
 
     def _shifted(self, change: Substitution) -> Substitution:
         return change._replace(position=change.position + self.offset) if self.offset else change
@@ -243,7 +253,7 @@ class Resolver:
         if certain and not mention.terms and named[0].gene != protein.gene:
             raise AmbiguousProteinError(f"{transcript}({mention.protein})", [protein, named[0]])
         if given:
-            check_coding_change(mention.coding, given, protein)
+            self._check_coding(mention.coding, given, protein)
             given = self._shifted(given)
             fits = given.wild_type.__eq__
             protein, position = place(str(given), given.position, transcript, possible, fits)

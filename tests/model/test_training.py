@@ -350,6 +350,17 @@ def test_the_shipped_humsavar_serves_as_labels_alone_or_with_a_users(label_file,
     assert len(both) - len(alone) == pytest.approx(len(labels), abs=15)
 
 
+def test_the_forest_trusts_a_label_more_if_several_files_give_it(labels):
+    def mean_score(sure):
+        in_file = np.column_stack([np.ones_like(sure), sure, sure])
+        listed = replace(labels, pathogenic=coin, in_file=in_file, files=labels.files * 3)
+        return train(listed, name="m", features="PR", n_folds=2, jobs=1).out_of_fold.score.mean()
+
+    coin = np.random.default_rng(0).random(len(labels)) < 0.5
+    assert mean_score(coin) == pytest.approx(0.75, abs=0.06)
+    assert mean_score(~coin) == pytest.approx(0.25, abs=0.06)
+
+
 def test_the_forest_cannot_tell_a_missing_structure_from_a_typical_one(labels):
     atlas, hidden = copy(shipped_atlas()), [protein.index for protein in PROTEINS[::3]]
     atlas.structure = copy(shipped_structure())

@@ -195,3 +195,14 @@ def test_traits_of_the_whole_protein_count_with_the_gene():
         "change",
         "change",
     ]
+
+
+def test_a_described_haemoglobin_variant_gets_no_bp4():
+    assert deogen.predict("HBB", "E7K").evidence_points >= 0  # HbC
+    scan = deogen.scan("HBB")
+    described = scan.known.fillna("").str.startswith("LB/B")
+    assert (scan.evidence_points[described] >= 0).all()
+    assert (scan.evidence_points[~described] < 0).any()
+    noted = scan.note.str.contains("described haemoglobin variant", na=False)
+    assert noted.any() and described[noted].all()
+    assert deogen.predict("TP53", "P72R").evidence_points < 0

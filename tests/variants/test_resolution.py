@@ -255,3 +255,12 @@ def test_a_variant_speaks_for_itself_before_its_haplotype_does():
 )
 def test_an_offset_decides_which_methionine_is_the_start(told, text, offset, result):
     assert result in told(text, offset=offset)
+
+
+@pytest.mark.parametrize("name", ["HBB", "NM_000518.5"])
+@pytest.mark.parametrize(
+    ("coding", "result"),
+    [("c.19G>A", "ok: P68871 E7K"), ("c.16G>A", "ok: P68871 E7K"), ("c.22G>A", "lies in codon 8")],
+)
+def test_with_an_offset_a_coding_name_may_count_either_way(told, name, coding, result):
+    assert result in told(f"{name}:{coding} (p.Glu6Lys)", offset=1)
